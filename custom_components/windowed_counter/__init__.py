@@ -1,0 +1,83 @@
+"""Windowed counter: has this happened N times within T?"""  # noqa: D400
+
+from typing import Final
+
+from homeassistant.const import (
+    EVENT_CORE_CONFIG_UPDATE,
+    EVENT_HOMEASSISTANT_FINAL_WRITE,
+    Platform,
+)
+from homeassistant.core import HomeAssistant
+from homeassistant.exceptions import ConfigEntryError
+from homeassistant.helpers import config_validation as cv, entity_registry as er
+from homeassistant.helpers.recorder import get_instance
+from homeassistant.helpers.start import async_at_started
+from homeassistant.helpers.typing import ConfigType
+
+from .const import DOMAIN, EVENT_OTHER, EVENT_QUERY
+from .errors import InvalidValue
+from .frontend import async_setup_card
+from .issues import Issues
+from .options import parse_options
+from .runtime import CounterEntry, Runtime
+from .services import async_setup_services
+from .sources import async_setup_sources
+from .store import CounterStore
+
+CONFIG_SCHEMA: Final = cv.config_entry_only_config_schema(DOMAIN)
+PLATFORMS: Final = (Platform.SENSOR, Platform.SWITCH, Platform.EVENT)
+
+
+async def async_setup(hass: HomeAssistant, config: ConfigType) -> bool:
+    """Set up what all counters share."""
+    async_setup_services(hass)
+    if "recorder" in hass.config.components:
+        # These fire for every candidate and heartbeat. Listeners still hear them.
+        get_instance(hass).exclude_event_types.update((EVENT_OTHER, EVENT_QUERY))
+    if "frontend" in hass.config.components:
+        await async_setup_card(hass)
+    return True
+
+
+async def async_setup_entry(hass: HomeAssistant, entry: CounterEntry) -> bool:
+    """Set up one counter."""
+    try:
+        options = parse_options({"name": entry.title, **entry.options})
+    except InvalidValue as err:
+        raise ConfigEntryError(
+            translation_domain=DOMAIN,
+            translation_key=err.reason,
+            translation_placeholders=err.details,
+        ) from err
+    issues, store = Issues(hass, entry), CounterStore(hass, entry.entry_id)
+    saved = await store.async_read(issues)
+    runtime = entry.runtime_data = Runtime(hass, entry, options, issues, store, saved)
+
+    # Undone in reverse, so the last save comes after the last candidate.
+    entry.async_on_unload(issues.clear_open)
+    entry.async_on_unload(runtime.async_close)
+    # Entries are not unloaded at shutdown, and the label shows the time zone.
+    listen = hass.bus.async_listen
+    entry.async_on_unload(listen(EVENT_HOMEASSISTANT_FINAL_WRITE, runtime.async_close))
+    entry.async_on_unload(listen(EVENT_CORE_CONFIG_UPDATE, runtime.refresh))
+
+    await async_setup_sources(runtime)
+    await hass.config_entries.async_forward_entry_setups(entry, PLATFORMS)
+    # From the registry, because a disabled sensor is never added.
+    status = er.async_get(hass).async_get_entity_id(
+        Platform.SENSOR, DOMAIN, f"{entry.entry_id}_status"
+    )
+    runtime.entity_id = status or ""
+    entry.async_on_unload(async_at_started(hass, runtime.start))
+    return True
+
+
+async def async_unload_entry(hass: HomeAssistant, entry: CounterEntry) -> bool:
+    """Unload one counter."""
+    return await hass.config_entries.async_unload_platforms(entry, PLATFORMS)
+
+
+async def async_remove_entry(hass: HomeAssistant, entry: CounterEntry) -> None:
+    """Delete what a counter stored."""
+    Issues(hass, entry).clear_lasting()
+    await CounterStore(hass, entry.entry_id).async_remove()

@@ -1,0 +1,9 @@
+"""Names that several modules share."""
+
+from typing import Final
+
+DOMAIN: Final = "windowed_counter"
+
+EVENT_TRIGGERED: Final = f"{DOMAIN}_triggered"
+EVENT_QUERY: Final = f"{DOMAIN}_query"
+EVENT_OTHER: Final = f"{DOMAIN}_event"

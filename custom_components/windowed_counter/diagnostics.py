@@ -1,0 +1,71 @@
+"""Diagnostics that are safe to post in public."""
+
+from typing import Any, Final
+
+from homeassistant.components.diagnostics.const import REDACTED
+from homeassistant.core import HomeAssistant
+
+from .runtime import CounterEntry
+
+# Any integration's trigger may hold a secret, such as a webhook's ID, under any name.
+# So these fields are shown, and all others are hidden.
+_HARMLESS: Final = frozenset(
+    {
+        "above",
+        "area_id",
+        "attribute",
+        "behavior",
+        "below",
+        "condition",
+        "days",
+        "device_id",
+        "domain",
+        "enabled",
+        "entity_id",
+        "event_type",
+        "floor_id",
+        "for",
+        "hours",
+        "label_id",
+        "milliseconds",
+        "minutes",
+        "platform",
+        "seconds",
+        "trigger",
+        "type",
+    }
+)
+_NESTED: Final = frozenset({"conditions", "options", "target", "triggers"})
+
+
+async def async_get_config_entry_diagnostics(
+    hass: HomeAssistant, entry: CounterEntry
+) -> dict[str, Any]:
+    """Return the options and the state, without keys and data."""
+    runtime = entry.runtime_data
+    state, attributes = runtime.display.status
+    return {
+        "options": {
+            name: _redact(value) if name in ("triggers", "conditions", "key") else value
+            for name, value in entry.options.items()
+        },
+        "state": state,
+        "attributes": {
+            name: value for name, value in attributes.items() if name != "key"
+        },
+        "live_cycles": len(runtime.counter.cycles),
+        "key_limit_reached": runtime.counter.full,
+    }
+
+
+def _redact(config: Any) -> Any:
+    if isinstance(config, list):
+        return [_redact(item) for item in config]
+    if not isinstance(config, dict):
+        return REDACTED
+    return {
+        name: value
+        if name in _HARMLESS
+        else _redact(value if name in _NESTED else None)
+        for name, value in config.items()
+    }

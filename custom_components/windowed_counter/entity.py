@@ -1,0 +1,62 @@
+"""What a counter's four entities share."""
+
+from abc import abstractmethod
+from collections.abc import Callable
+from functools import partial
+from typing import Any, override
+
+from homeassistant.core import Context, callback
+from homeassistant.helpers.device_registry import DeviceEntryType, DeviceInfo
+from homeassistant.helpers.entity import Entity
+
+from .const import DOMAIN
+from .runtime import Runtime
+
+
+class CounterEntity(Entity):
+    """One of the entities on a counter's device."""
+
+    _attr_has_entity_name = True
+    _attr_should_poll = False
+
+    def __init__(self, runtime: Runtime) -> None:
+        self.runtime = runtime
+        entry_id = runtime.entry.entry_id
+        self._attr_unique_id = f"{entry_id}_{self.translation_key}"
+        self._attr_device_info = DeviceInfo(
+            entry_type=DeviceEntryType.SERVICE,
+            identifiers={(DOMAIN, entry_id)},
+            model="Windowed counter",
+            name=runtime.options.name,
+        )
+
+    def _listen[T: Callable[..., None]](self, listeners: list[T], listener: T) -> None:
+        listeners.append(listener)
+        self.async_on_remove(partial(listeners.remove, listener))
+
+    def _write(self, context: Context) -> None:
+        self.async_set_context(context)
+        self.async_write_ha_state()
+
+
+class StatusEntity(CounterEntity):
+    """Shows a part of the status, and is written only when that part changes."""
+
+    _shown: Any = None
+
+    @override
+    async def async_added_to_hass(self) -> None:
+        await super().async_added_to_hass()
+        display = self.runtime.display
+        self._shown = self._part(*display.status)
+        self._listen(display.status_listeners, self._status_changed)
+
+    @abstractmethod
+    def _part(self, state: str, attributes: dict[str, Any]) -> Any:
+        """Return what this entity shows of a status."""
+
+    @callback
+    def _status_changed(self, context: Context) -> None:
+        if (part := self._part(*self.runtime.display.status)) != self._shown:
+            self._shown = part
+            self._write(context)

@@ -1,0 +1,208 @@
+"""Turns a counter's stored options into frozen, checked settings."""
+
+import json
+from collections.abc import Mapping
+from copy import deepcopy
+from dataclasses import astuple, dataclass
+from hashlib import sha256
+from math import inf
+from typing import Any, Final, Literal
+
+import voluptuous as vol
+from homeassistant.helpers import config_validation as cv
+from homeassistant.helpers.target import TargetSelection
+from homeassistant.helpers.template import Template
+from homeassistant.helpers.typing import ConfigType
+
+from .engine.detector import CountWhen, StateRule, ThresholdRule, canonical
+from .engine.model import CooldownMode, Grouping, Settings, WindowMode
+from .errors import InvalidValue
+from .values import (
+    parse_choice,
+    parse_count_limit,
+    parse_duration,
+    parse_number,
+    parse_text,
+)
+
+type Kind = Literal["state", "threshold", "trigger", "action"]
+type Countdown = Literal["off", "minute", "second"]
+
+DEFAULTS: Final[dict[str, Any]] = {
+    "count_limit": 3,
+    "window": {"minutes": 15},
+    "window_mode": "sliding",
+    "cooldown_mode": "fixed",
+    "countdown": "off",
+    "grouping": "together",
+}
+_TARGET: Final = vol.Schema(cv.TARGET_FIELDS)
+
+
+@dataclass(frozen=True, slots=True)
+class EntitySource:
+    """What a `state` or `threshold` counter watches."""
+
+    target: ConfigType
+    rule: StateRule | ThresholdRule
+
+
+@dataclass(frozen=True, slots=True)
+class TriggerSource:
+    """What a `trigger` counter listens to."""
+
+    triggers: list[ConfigType]
+    key: Template | None
+
+
+@dataclass(frozen=True, slots=True)
+class Options:
+    """All of a counter's options."""
+
+    name: str
+    settings: Settings
+    countdown: Countdown
+    source: EntitySource | TriggerSource | None
+    conditions: list[ConfigType]
+    # Changes when what is counted does, however the options are spelled.
+    fingerprint: str
+
+
+def parse_options(raw: Mapping[str, Any]) -> Options:
+    """Check stored options."""
+    raw = {**DEFAULTS, **raw}
+    settings = parse_settings(raw)
+    source = parse_source(raw)
+    return Options(
+        name=parse_name(raw),
+        settings=settings,
+        countdown=parse_choice("countdown", raw["countdown"], Countdown),
+        source=source,
+        conditions=_automation_part(raw, "conditions", cv.CONDITIONS_SCHEMA),
+        fingerprint=_fingerprint(raw, source, settings.grouping),
+    )
+
+
+def parse_name(raw: Mapping[str, Any]) -> str:
+    """Check the name."""
+    if not (name := parse_text(raw.get("name"))):
+        raise InvalidValue("name")
+    return name
+
+
+def parse_settings(raw: Mapping[str, Any]) -> Settings:
+    """Check the options that the engine takes."""
+    return Settings(
+        count_limit=parse_count_limit(raw["count_limit"]),
+        window=parse_duration("window", raw["window"]),
+        window_mode=parse_choice("window_mode", raw["window_mode"], WindowMode),
+        cooldown=parse_duration("cooldown", raw.get("cooldown")),
+        cooldown_mode=parse_choice("cooldown_mode", raw["cooldown_mode"], CooldownMode),
+        heartbeat=parse_duration("heartbeat", raw.get("heartbeat")),
+        min_gap=parse_duration("min_gap", raw.get("min_gap")),
+        grouping=parse_choice("grouping", raw["grouping"], Grouping),
+    )
+
+
+def parse_source(raw: Mapping[str, Any]) -> EntitySource | TriggerSource | None:
+    """Check the options that say where candidates come from."""
+    match parse_choice("kind", raw.get("kind"), Kind):
+        case "state":
+            return EntitySource(parse_target(raw), _state_rule(raw))
+        case "threshold":
+            return EntitySource(parse_target(raw), _threshold_rule(raw))
+        case "trigger":
+            return _trigger_source(raw)
+    return None
+
+
+def parse_target(raw: Mapping[str, Any]) -> ConfigType:
+    """Check the target, and return it with a list for each kind of ID."""
+    try:
+        target: ConfigType = dict(raw.get("target") or {})
+        if "entity_id" in target:
+            target["entity_id"] = cv.entity_ids(target["entity_id"])
+        target = _TARGET(target)
+    except (vol.Invalid, TypeError, ValueError) as err:
+        raise InvalidValue("target", error=err) from err
+    if not TargetSelection(target).has_any_target:
+        raise InvalidValue("target", "no_target")
+    return {kind: ids for kind, ids in target.items() if ids}
+
+
+def parse_states(value: Any) -> list[str]:
+    """Return `to` or `from` as a list of trimmed states."""
+    return [state for state in map(parse_text, cv.ensure_list(value)) if state]
+
+
+def _state_rule(raw: Mapping[str, Any]) -> StateRule:
+    return StateRule(
+        attribute=parse_text(raw.get("attribute")),
+        from_states=frozenset(map(canonical, parse_states(raw.get("from")))),
+        to_states=frozenset(map(canonical, parse_states(raw.get("to")))),
+    )
+
+
+def _threshold_rule(raw: Mapping[str, Any]) -> ThresholdRule:
+    def number(field: str, default: float) -> float:
+        value = parse_text(raw.get(field))
+        return default if value is None else parse_number(field, value)
+
+    above, below = number("above", -inf), number("below", inf)
+    if (above, below) == (-inf, inf):
+        raise InvalidValue("above", "no_bound")
+    if above >= below:
+        raise InvalidValue("below", "empty_range")
+    if (hysteresis := number("hysteresis", 0.0)) < 0:
+        raise InvalidValue("hysteresis")
+    return ThresholdRule(
+        attribute=parse_text(raw.get("attribute")),
+        above=above,
+        below=below,
+        count_when=parse_choice(
+            "count_when", raw.get("count_when", "crossing"), CountWhen
+        ),
+        hysteresis=hysteresis,
+    )
+
+
+def _trigger_source(raw: Mapping[str, Any]) -> TriggerSource:
+    if not (triggers := _automation_part(raw, "triggers", cv.TRIGGER_SCHEMA)):
+        raise InvalidValue("triggers", "no_triggers")
+    try:
+        key = parse_text(raw.get("key"))
+        return TriggerSource(triggers, cv.template(key) if key else None)
+    except vol.Invalid as err:
+        raise InvalidValue("key", "invalid_key_template", error=err) from err
+
+
+def _automation_part(
+    raw: Mapping[str, Any], field: str, schema: Any
+) -> list[ConfigType]:
+    try:
+        # A copy, because the schemas rewrite their input into what JSON cannot hold.
+        return list(schema(deepcopy(raw.get(field) or [])))
+    except vol.Invalid as err:
+        raise InvalidValue(field, error=err) from err
+
+
+def _fingerprint(
+    raw: Mapping[str, Any],
+    source: EntitySource | TriggerSource | None,
+    grouping: Grouping,
+) -> str:
+    # This is saved with the counts: a change to its recipe needs a store migration.
+    counted: list[Any] = [grouping, cv.ensure_list(raw.get("conditions") or None)]
+    if isinstance(source, EntitySource):
+        counted += [_unordered(source.target), astuple(source.rule)]
+    elif source:
+        counted += [cv.ensure_list(raw["triggers"]), parse_text(raw.get("key"))]
+    text = json.dumps(counted, sort_keys=True, default=sorted)
+    return sha256(text.encode()).hexdigest()
+
+
+def _unordered(target: ConfigType) -> dict[str, Any]:
+    return {
+        kind: _unordered(ids) if isinstance(ids, dict) else set(ids)
+        for kind, ids in target.items()
+    }

@@ -1,0 +1,234 @@
+"""Runs one counter in Home Assistant: one engine, one timer, one outbox.
+
+Every input goes the same way: let what is due happen, change the state, queue the
+events, write the entities, fire the events, save, and arm the timer.
+"""
+
+import time
+from asyncio import TimerHandle
+from collections import deque
+from collections.abc import Callable, Mapping
+from typing import Any, Concatenate, Final
+
+from homeassistant.config_entries import ConfigEntry
+from homeassistant.core import Context, HomeAssistant, callback
+
+from .const import EVENT_OTHER, EVENT_QUERY, EVENT_TRIGGERED
+from .display import Display
+from .engine.counter import Counter
+from .engine.cycle import Cycle
+from .engine.model import NEVER, Candidate, EventType
+from .envelope import Envelope, build_envelope
+from .issues import Issues
+from .loop_guard import LoopGuard
+from .options import Options
+from .saver import Saver
+from .store import CounterStore
+
+type CounterEntry = ConfigEntry[Runtime]
+type Filter = Callable[[Candidate, Mapping[str, Any] | None], bool]
+
+# The bus refuses more than 10,000 events, automations' included, from one listener.
+_EVENTS_PER_TURN: Final = range(1000)
+
+
+class Runtime:
+    """Connects a counter's engine to the clock, the bus, its entities and its file."""
+
+    def __init__(
+        self,
+        hass: HomeAssistant,
+        entry: CounterEntry,
+        options: Options,
+        issues: Issues,
+        store: CounterStore,
+        saved: Mapping[str, Any] | None,
+    ) -> None:
+        self.hass = hass
+        self.entry = entry
+        self.options = options
+        self.issues = issues
+        # The status sensor's, once that is registered.
+        self.entity_id = ""
+        self.conditions: Filter | None = None
+        self.counter = Counter(options.settings, self._queue)
+        self._saver = Saver(store, saved, self.counter, options.fingerprint)
+        self.clock = self._saver.clock
+        self.display = Display(self.counter, self.clock, options.countdown, issues)
+        self._guard = LoopGuard(hass, issues)
+        self._outbox: deque[tuple[Envelope, Context, float | None]] = deque()
+        # Events wait until automations are listening.
+        self._started = False
+        self._closed = False
+        self._publishing = False
+        # The context of the input at hand, and of the event being fired.
+        self._context = Context()
+        self._firing: Context | None = None
+        self._timer: TimerHandle | None = None
+        self._timer_due = NEVER
+        self._catch_up()
+        # Saving now would lose the end of a cycle that has not been reported yet.
+        self._saver.due = NEVER
+        self._publish()
+
+    @callback
+    def start(self, _: HomeAssistant) -> None:
+        """Release the events held during start-up."""
+        self._started = True
+        for envelope, _context, _time in self._outbox:
+            envelope["entity_id"] = self.entity_id
+            self._saver.changed()
+        self._publish()
+
+    async def async_close(self, *_: Any) -> None:
+        """Stop the timer and save."""
+        self._closed = True
+        self._arm(NEVER)
+        if self._started or self._saver.due != NEVER:
+            await self._saver.async_save()
+
+    @callback
+    def count(
+        self,
+        candidate: Candidate,
+        cause: Context | None,
+        variables: Mapping[str, Any] | None = None,
+    ) -> None:
+        """Offer a candidate. `variables` are for the conditions."""
+        if self.conditions is None or self.conditions(candidate, variables):
+            self.counter.count(self._take_input(cause), candidate)
+            self._publish()
+
+    @callback
+    def command[**P](
+        self,
+        cause: Context | None,
+        method: Callable[Concatenate[Counter, int, P], None],
+        /,
+        *args: P.args,
+        **kwargs: P.kwargs,
+    ) -> None:
+        """Call one of the engine's commands, and show its effect at once."""
+        method(self.counter, self._take_input(cause), *args, **kwargs)
+        self.display.due = 0
+        self._publish()
+
+    @callback
+    def query(self, cause: Context, key: str | None) -> Envelope:
+        """Fire a query event, and return a copy of its envelope."""
+        self.counter.query(self._take_input(cause), key)
+        envelope = dict(self._outbox[-1][0])
+        self._publish()
+        return envelope
+
+    @callback
+    def rename_key(self, old: str, new: str, options: Options) -> None:
+        """Follow a source to its new entity ID, which `options` already use."""
+        self.options = options
+        self._saver.fingerprint = options.fingerprint
+        self._saver.changed()
+        self.command(None, Counter.rename, old, new)
+
+    @callback
+    def refresh(self, *_: Any) -> None:
+        """Bring everything up to the present."""
+        self._catch_up()
+        self._publish()
+
+    def _catch_up(self) -> None:
+        now = self.clock.now()
+        # A write that a flood has put off keeps the context of its cause.
+        if now >= self.counter.due or not self.display.stale:
+            self._context = Context()
+        self.counter.advance(now)
+        self.display.changed()
+
+    def _take_input(self, cause: Context | None) -> int:
+        now = self.clock.now()
+        context = Context(None, cause.id if cause else None)
+        # Only an input with a cause of its own can be part of a loop.
+        if self._firing or (cause and cause.parent_id):
+            self._guard.admit(self.entity_id, cause or context, context, self._firing)
+        if now >= self.counter.due:
+            self._context = Context()
+            self.counter.advance(now)
+        self._context = context
+        self.display.changed()
+        return now
+
+    def _queue(
+        self, event: EventType, cycle: Cycle, fields: Mapping[str, Any] | None
+    ) -> None:
+        envelope = build_envelope(
+            self.entity_id,
+            self.options.name,
+            self.counter,
+            self.clock,
+            event,
+            cycle,
+            fields,
+        )
+        fired = None
+        if event == "triggered":
+            # Dated before the entities' writes, or the logbook takes them as cause.
+            fired = time.time()
+            self.display.due = 0
+            self._saver.triggered()
+        elif event != "query":
+            self._saver.changed()
+        self._outbox.append((envelope, self._context, fired))
+
+    def _publish(self) -> None:
+        """Write and fire. A listener's own input only adds to what is queued."""
+        if self._publishing:
+            return
+        self._publishing = True
+        counter, display, saver = self.counter, self.display, self._saver
+        try:
+            for _ in _EVENTS_PER_TURN:
+                if counter.now >= display.due:
+                    if self.clock.follow_system_clock():
+                        saver.changed()
+                    self._firing = self._context
+                    display.write(self._context)
+                elif self._outbox and self._started:
+                    self._fire(*self._outbox.popleft())
+                else:
+                    break
+            else:
+                self.entry.async_create_task(
+                    self.hass, self._async_publish(), eager_start=False
+                )
+        finally:
+            self._publishing = False
+            self._firing = None
+            if counter.now >= saver.due:
+                self.entry.async_create_task(self.hass, saver.async_save())
+            due = min(counter.due, display.due, saver.due)
+            # A timer that is merely early is cheaper to leave than to move.
+            if due < self._timer_due or due == NEVER:
+                self._arm(due)
+
+    async def _async_publish(self) -> None:
+        self._publish()
+
+    def _fire(self, envelope: Envelope, context: Context, fired: float | None) -> None:
+        self._firing = context
+        fire, event = self.hass.bus.async_fire, envelope["type"]
+        if event == "triggered":
+            self.display.announce(envelope, context)
+            fire(EVENT_TRIGGERED, envelope, context=context, time_fired=fired)
+        fire(
+            EVENT_QUERY if event == "query" else EVENT_OTHER, envelope, context=context
+        )
+
+    def _arm(self, due: int) -> None:
+        if self._timer:
+            self._timer.cancel()
+        self._timer, self._timer_due = None, due
+        if due != NEVER and not self._closed:
+            self._timer = self.hass.loop.call_at(self.clock.loop_time(due), self._wake)
+
+    def _wake(self) -> None:
+        self._timer, self._timer_due = None, NEVER
+        self.refresh()

@@ -1,0 +1,89 @@
+"""Attaches a trigger or conditions, and keeps trying where that fails."""
+
+import logging
+from asyncio import Lock
+from collections.abc import Awaitable, Callable
+from typing import Any, Final
+
+from homeassistant.config_entries import SIGNAL_CONFIG_ENTRY_CHANGED
+from homeassistant.const import EVENT_COMPONENT_LOADED
+from homeassistant.core import CALLBACK_TYPE, callback
+from homeassistant.helpers import device_registry as dr, entity_registry as er
+from homeassistant.helpers.dispatcher import async_dispatcher_connect
+
+from ..runtime import Runtime
+
+_LOGGER = logging.getLogger(__name__)
+
+# What failed may work once an integration, a device or an entity has turned up.
+_RETRY_EVENTS: Final[tuple[Any, ...]] = (
+    EVENT_COMPONENT_LOADED,
+    dr.EVENT_DEVICE_REGISTRY_UPDATED,
+    er.EVENT_ENTITY_REGISTRY_UPDATED,
+)
+
+
+class Attachment:
+    """Holds a repair open for as long as `attach` raises."""
+
+    def __init__(
+        self,
+        runtime: Runtime,
+        attach: Callable[[], Awaitable[CALLBACK_TYPE | None]],
+        problem: str,
+        number: int = 0,
+    ) -> None:
+        self._runtime = runtime
+        self._attach = attach
+        self._issue = (problem, number)
+        self._lock = Lock()
+        self._undo: list[CALLBACK_TYPE] = []
+        self._done = False
+        self._retry_queued = False
+        runtime.entry.async_on_unload(self._async_close)
+
+    async def async_try(self) -> None:
+        """Make one attempt, unless one has worked."""
+        async with self._lock:
+            self._retry_queued = False
+            if self._done:
+                return
+            try:
+                detach = await self._attach()
+            # Any integration's code may run here.
+            except Exception as err:  # noqa: BLE001
+                self._failed(err)
+                return
+            self._finish()
+            if detach:
+                self._undo.append(detach)
+
+    def _failed(self, err: Exception) -> None:
+        hass = self._runtime.hass
+        self._runtime.issues.report(*self._issue, error=str(err))
+        if not self._undo:
+            _LOGGER.warning("%s cannot listen yet: %s", self._runtime.options.name, err)
+            self._undo = [
+                *(hass.bus.async_listen(event, self._retry) for event in _RETRY_EVENTS),
+                async_dispatcher_connect(
+                    hass, SIGNAL_CONFIG_ENTRY_CHANGED, self._retry
+                ),
+            ]
+
+    @callback
+    def _retry(self, *_: Any) -> None:
+        if not self._retry_queued:
+            self._retry_queued = True
+            self._runtime.entry.async_create_task(
+                self._runtime.hass, self.async_try(), eager_start=False
+            )
+
+    def _finish(self) -> None:
+        self._done = True
+        self._runtime.issues.clear(*self._issue)
+        while self._undo:
+            self._undo.pop()()
+
+    async def _async_close(self) -> None:
+        async with self._lock:
+            self._finish()

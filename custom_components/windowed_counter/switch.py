@@ -1,0 +1,43 @@
+"""The switch that lets candidates in."""
+
+from typing import Any, override
+
+from homeassistant.components.switch import SwitchEntity
+from homeassistant.core import HomeAssistant
+from homeassistant.helpers.entity_platform import AddConfigEntryEntitiesCallback
+
+from .engine.counter import Counter
+from .entity import StatusEntity
+from .runtime import CounterEntry
+
+PARALLEL_UPDATES = 0
+
+
+async def async_setup_entry(
+    hass: HomeAssistant, entry: CounterEntry, add: AddConfigEntryEntitiesCallback
+) -> None:
+    """Add a counter's switch."""
+    add([EnabledSwitch(entry.runtime_data)])
+
+
+class EnabledSwitch(StatusEntity, SwitchEntity):
+    """The gate."""
+
+    _attr_translation_key = "enabled"
+
+    @property
+    @override
+    def is_on(self) -> bool:
+        return self._part(*self.runtime.display.status)
+
+    @override
+    async def async_turn_on(self, **kwargs: Any) -> None:
+        self.runtime.command(self._context, Counter.set_disabled, False)
+
+    @override
+    async def async_turn_off(self, **kwargs: Any) -> None:
+        self.runtime.command(self._context, Counter.set_disabled, True)
+
+    @override
+    def _part(self, state: str, attributes: dict[str, Any]) -> bool:
+        return state != "disabled"

@@ -1,0 +1,104 @@
+"""Automation triggers that target a counter."""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar, Final, override
+
+import voluptuous as vol
+from homeassistant.core import CALLBACK_TYPE, Event, HomeAssistant, callback
+from homeassistant.helpers import config_validation as cv
+from homeassistant.helpers.trigger import (
+    Trigger,
+    TriggerActionRunner,
+    TriggerConfig,
+    TriggerNotTriggeredReporter,
+)
+from homeassistant.helpers.typing import ConfigType
+
+from .const import EVENT_OTHER, EVENT_TRIGGERED
+from .engine.model import EventType
+from .target import Target, combine
+
+_SCHEMA: Final = vol.Schema(
+    {vol.Required("target"): cv.TARGET_FIELDS, vol.Optional("options"): {}}
+)
+
+
+class CounterTrigger(Trigger):
+    """Fires for one type of event, with its envelope as the trigger's variables."""
+
+    _bus_event: ClassVar[str] = EVENT_OTHER
+    _type: ClassVar[EventType]
+
+    @classmethod
+    @override
+    async def async_validate_config(
+        cls, hass: HomeAssistant, config: ConfigType
+    ) -> ConfigType:
+        checked: ConfigType = _SCHEMA(config)
+        return checked
+
+    def __init__(self, hass: HomeAssistant, config: TriggerConfig) -> None:
+        super().__init__(hass, config)
+        self._target = Target(hass, config.target or {})
+
+    @override
+    async def async_attach_runner(
+        self,
+        run_action: TriggerActionRunner,
+        did_not_trigger: TriggerNotTriggeredReporter | None = None,
+    ) -> CALLBACK_TYPE:
+        counters = self._target.entity_ids()
+
+        @callback
+        def retarget(_: Mapping[str, Any]) -> None:
+            nonlocal counters
+            counters = self._target.entity_ids()
+
+        @callback
+        def matches(data: Mapping[str, Any]) -> bool:
+            return data.get("type") == self._type and data.get("entity_id") in counters
+
+        @callback
+        def fire(event: Event) -> None:
+            data = event.data
+            run_action(dict(data), f"{data['entity_id']} {self._type}", event.context)
+
+        return combine(
+            self._target.async_track(retarget),
+            self._hass.bus.async_listen(self._bus_event, fire, matches),
+        )
+
+
+class Triggered(CounterTrigger):
+    """The count reached the limit."""
+
+    _bus_event = EVENT_TRIGGERED
+    _type = "triggered"
+
+
+class WindowExpired(CounterTrigger):
+    """A cycle ran out without a trigger."""
+
+    _type = "windowexpired"
+
+
+class CooldownStarted(CounterTrigger):
+    """A cooldown began."""
+
+    _type = "cooldownstarted"
+
+
+class CooldownEnded(CounterTrigger):
+    """A cooldown ran out."""
+
+    _type = "cooldownended"
+
+
+async def async_get_triggers(hass: HomeAssistant) -> dict[str, type[Trigger]]:
+    """Return the triggers by name."""
+    return {
+        "triggered": Triggered,
+        "window_expired": WindowExpired,
+        "cooldown_started": CooldownStarted,
+        "cooldown_ended": CooldownEnded,
+    }

@@ -1,0 +1,109 @@
+"""Reads single values as people type them, for the forms and the actions alike."""
+
+from contextlib import suppress
+from datetime import timedelta
+from math import isfinite, nan
+from typing import Any, Final, TypeAliasType, get_args
+
+import voluptuous as vol
+from homeassistant.helpers import config_validation as cv
+from homeassistant.helpers.json import json_bytes
+from homeassistant.util.json import json_loads
+
+from .engine.model import DAY, SECOND
+from .errors import InvalidValue
+
+MAX_COUNT_LIMIT: Final = 100_000
+MAX_DURATION: Final = 366 * DAY
+MAX_KEY_LENGTH: Final = 255
+MAX_DATA_BYTES: Final = 8 * 1024
+
+_MILLISECOND: Final = timedelta(milliseconds=1)
+# Each duration's shortest value, and whether it may be off.
+DURATIONS: Final = {
+    "window": (1, False),
+    "cooldown": (1, True),
+    "min_gap": (1, True),
+    "heartbeat": (SECOND, True),
+    "duration": (SECOND, False),
+}
+
+
+def as_number(value: Any) -> float:
+    """Return a value as a number, or NaN."""
+    with suppress(ValueError, TypeError, OverflowError):
+        return nan if isinstance(value, bool) else float(value)
+    return nan
+
+
+def as_milliseconds(value: Any) -> float:
+    """Return any Home Assistant duration in milliseconds, or NaN."""
+    with suppress(vol.Invalid, ValueError, OverflowError):
+        if not isinstance(value, bool):
+            period: timedelta = cv.time_period(
+                value.strip() if isinstance(value, str) else value
+            )
+            return period / _MILLISECOND
+    return nan
+
+
+def parse_number(field: str, value: Any) -> float:
+    """Return a finite number."""
+    if not isfinite(number := as_number(value)):
+        raise InvalidValue(field, "invalid_number", value=value)
+    return number
+
+
+def parse_count_limit(value: Any) -> int:
+    """Return a count limit."""
+    number = as_number(value)
+    if not (number.is_integer() and 1 <= number <= MAX_COUNT_LIMIT):
+        raise InvalidValue("count_limit")
+    return int(number)
+
+
+def parse_duration(field: str, value: Any) -> int:
+    """Return one of `DURATIONS` in milliseconds."""
+    shortest, optional = DURATIONS[field]
+    milliseconds = as_milliseconds(value)
+    if optional and (milliseconds == 0 or value in (None, "", {})):
+        return 0
+    if not shortest <= milliseconds <= MAX_DURATION:
+        raise InvalidValue(field)
+    return round(milliseconds)
+
+
+def parse_choice(field: str, value: Any, choices: TypeAliasType) -> Any:
+    """Return one of a literal type's values."""
+    allowed = get_args(choices.__value__)
+    if (choice := str(value).strip().lower().replace(" ", "_")) not in allowed:
+        raise InvalidValue(
+            field, "invalid_choice", option=field, choices=", ".join(allowed)
+        )
+    return choice
+
+
+def parse_text(value: Any) -> str | None:
+    """Return trimmed text, or None if there is none."""
+    return None if value is None else str(value).strip() or None
+
+
+def parse_key(value: Any) -> str | None:
+    """Return the key given to an action."""
+    key = parse_text(value)
+    if key and (isinstance(value, list | dict) or len(key) > MAX_KEY_LENGTH):
+        raise InvalidValue("key")
+    return key
+
+
+def parse_data(value: Any) -> Any:
+    """Return a private, plain JSON copy of the data given to `count`."""
+    if value is None:
+        return None
+    try:
+        encoded = json_bytes(value)
+    except TypeError as err:
+        raise InvalidValue("data", error=err) from err
+    if len(encoded) > MAX_DATA_BYTES:
+        raise InvalidValue("data", "data_too_large", size=len(encoded))
+    return json_loads(encoded)
