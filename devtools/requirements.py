@@ -1,0 +1,24 @@
+"""Prints what the installed Home Assistant needs to boot with its frontend.
+
+The versions come from its own manifests, so this serves every release.
+"""
+
+import json
+from importlib.resources import files
+
+COMPONENTS = (
+    "camera",
+    "conversation",
+    "ffmpeg",
+    "frontend",
+    "hassio",
+    "infrared",
+    "radio_frequency",
+    "recorder",
+    "tts",
+)
+
+if __name__ == "__main__":
+    for component in COMPONENTS:
+        manifest = files("homeassistant") / "components" / component / "manifest.json"
+        print(*json.loads(manifest.read_text()).get("requirements", ()), sep="\n")
