@@ -15,8 +15,8 @@ from .status import Status, build_status, next_refresh
 
 # The promised lag is 250 ms, which has to cover a late timer too.
 _INTERVAL: Final = 230
-# Writes that a quiet counter may make back to back, so a triple click shows live.
-_BURST: Final = 3
+# Writes that a quiet counter may make back to back, so each quick click shows.
+_BURST: Final = 5
 
 
 class Display:
@@ -42,6 +42,11 @@ class Display:
         if not self.stale:
             self.stale = True
             self.due = min(self.due, self._next_allowed)
+
+    def commanded(self) -> None:
+        """Ask for a write now, at no cost to the next candidate's."""
+        self.due = 0
+        self._next_allowed -= _INTERVAL
 
     def write(self, context: Context) -> None:
         """Write now, if there is anything new to show."""

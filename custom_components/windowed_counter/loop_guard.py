@@ -94,12 +94,18 @@ class LoopGuard:
                 self._laps, self._period_ends = 0, now + _PERIOD_SECONDS
             self._laps += 1
             if self._laps > _MAX_LAPS:
-                raise self._refuse(entity_id, trail)
+                raise self._refuse(entity_id, trail, cause)
         self._trails.record(effect, (*trail, entity_id), now)
 
-    def _refuse(self, entity_id: str, trail: Trail) -> FeedbackLoop:
+    def _refuse(self, entity_id: str, trail: Trail, cause: Context) -> FeedbackLoop:
         last_lap = trail[-1 - trail[::-1].index(entity_id) :]
-        path = " → ".join((*last_lap, entity_id))
+        # An automation that runs inside our event acts before its own event is heard.
+        running = [
+            state.entity_id
+            for state in self._hass.states.async_all("automation")
+            if state.context == cause and state.entity_id not in last_lap
+        ]
+        path = " → ".join((*last_lap, *running, entity_id))
         if self._laps == _MAX_LAPS + 1:
             _LOGGER.error("Stopped a loop in which a counter feeds itself: %s", path)
             self._issues.report("feedback_loop", path=path)

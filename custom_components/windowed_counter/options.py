@@ -23,6 +23,7 @@ from .values import (
     parse_duration,
     parse_number,
     parse_text,
+    parse_texts,
 )
 
 type Kind = Literal["state", "threshold", "trigger", "action"]
@@ -121,7 +122,7 @@ def parse_target(raw: Mapping[str, Any]) -> ConfigType:
     try:
         target: ConfigType = dict(raw.get("target") or {})
         if "entity_id" in target:
-            target["entity_id"] = cv.entity_ids(target["entity_id"])
+            target["entity_id"] = cv.entity_ids(parse_texts(target["entity_id"]))
         target = _TARGET(target)
     except (vol.Invalid, TypeError, ValueError) as err:
         raise InvalidValue("target", error=err) from err
@@ -130,16 +131,11 @@ def parse_target(raw: Mapping[str, Any]) -> ConfigType:
     return {kind: ids for kind, ids in target.items() if ids}
 
 
-def parse_states(value: Any) -> list[str]:
-    """Return `to` or `from` as a list of trimmed states."""
-    return [state for state in map(parse_text, cv.ensure_list(value)) if state]
-
-
 def _state_rule(raw: Mapping[str, Any]) -> StateRule:
     return StateRule(
         attribute=parse_text(raw.get("attribute")),
-        from_states=frozenset(map(canonical, parse_states(raw.get("from")))),
-        to_states=frozenset(map(canonical, parse_states(raw.get("to")))),
+        from_states=frozenset(map(canonical, parse_texts(raw.get("from")))),
+        to_states=frozenset(map(canonical, parse_texts(raw.get("to")))),
     )
 
 

@@ -110,7 +110,7 @@ class Runtime:
     ) -> None:
         """Call one of the engine's commands, and show its effect at once."""
         method(self.counter, self._take_input(cause), *args, **kwargs)
-        self.display.due = 0
+        self.display.commanded()
         self._publish()
 
     @callback

@@ -88,6 +88,11 @@ def parse_text(value: Any) -> str | None:
     return None if value is None else str(value).strip() or None
 
 
+def parse_texts(value: Any) -> list[str]:
+    """Return one text or several as a trimmed list."""
+    return [text for text in map(parse_text, cv.ensure_list(value)) if text]
+
+
 def parse_key(value: Any) -> str | None:
     """Return the key given to an action."""
     key = parse_text(value)

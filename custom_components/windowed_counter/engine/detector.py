@@ -122,7 +122,6 @@ class _Presses(_Changes):
         self.attribute = "event_type" if is_event else None
         self._since = since
         self._pressed: int | None = None
-        self._reported = since
 
     @override
     def observe(
@@ -142,14 +141,14 @@ class _Presses(_Changes):
             return None
         value = str(self._value(state, attributes))
         old, self._last = self._last, canonical(value)
-        self._pressed, self._reported = pressed, at
+        self._pressed = pressed
         return value if is_new and self._matches(old, self._last) else None
 
     def _is_new(self, pressed: int, at: int) -> bool:
         fresh = abs(at - pressed) <= _PRESS_REPORTED_WITHIN
         if self._pressed is None:
             return fresh and (pressed >= self._since or at < self._since)
-        clock_went_back = at < self._reported
+        clock_went_back = at < self._pressed
         return pressed > self._pressed or (
             clock_went_back and fresh and pressed != self._pressed
         )

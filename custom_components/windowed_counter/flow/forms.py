@@ -8,7 +8,7 @@ import voluptuous as vol
 from homeassistant.data_entry_flow import section
 from homeassistant.helpers import selector
 
-from ..engine.detector import CountWhen
+from ..engine.detector import DROPOUTS, CountWhen
 from ..engine.model import DAY, MINUTE, SECOND, CooldownMode, Grouping, WindowMode
 from ..options import DEFAULTS, Countdown
 from ..values import MAX_COUNT_LIMIT
@@ -74,14 +74,10 @@ class Form:
         self, options: Mapping[str, Any], user_input: Mapping[str, Any]
     ) -> dict[str, Any]:
         """Return `options` with this form's answers; an emptied field is dropped."""
-        answers = {name: user_input.get(name) for name in self.common}
+        merged = _answered(options, self.common, user_input)
         if isinstance(rare := user_input.get(ADVANCED), Mapping):
-            answers |= {name: rare.get(name) for name in self.rare}
-        return {
-            name: value
-            for name, value in {**options, **answers}.items()
-            if value not in (None, "", [], {})
-        }
+            merged = _answered(merged, self.rare, rare)
+        return merged
 
 
 def as_duration(milliseconds: int) -> dict[str, int]:
@@ -91,6 +87,18 @@ def as_duration(milliseconds: int) -> dict[str, int]:
     for unit, size in sizes.items():
         value[unit], milliseconds = divmod(milliseconds, size)
     return {**value, "milliseconds": milliseconds}
+
+
+def _answered(
+    options: Mapping[str, Any], fields: Fields, answers: Mapping[str, Any]
+) -> dict[str, Any]:
+    merged = dict(options)
+    for name in fields:
+        if name not in DEFAULTS and answers.get(name) in (None, "", [], {}):
+            merged.pop(name, None)
+        elif name in answers:
+            merged[name] = answers[name]
+    return merged
 
 
 def _markers(fields: Fields, options: Mapping[str, Any]) -> dict[vol.Marker, Any]:
@@ -159,10 +167,10 @@ RULE_FORM: Final = Form(
 
 def states_form(example: str | None, attribute: str | None) -> Form:
     """Return the form for `to` and `from`, which offers an example entity's states."""
-    picker: selector.Selector[Any] = _Texts({"multiple": True})
-    if example:
-        config = selector.StateSelectorConfig(entity_id=example, multiple=True)
-        if attribute:
-            config["attribute"] = attribute
-        picker = _States(config)
-    return Form({"to": picker, "from": picker})
+    if example is None:
+        return Form(dict.fromkeys(("to", "from"), _Texts({"multiple": True})))
+    config = selector.StateSelectorConfig(entity_id=example, multiple=True)
+    if attribute:
+        config["attribute"] = attribute
+    real_states = _States({**config, "hide_states": sorted(DROPOUTS)})
+    return Form({"to": _States(config), "from": real_states})

@@ -20,11 +20,10 @@ from ..options import (
     parse_name,
     parse_options,
     parse_source,
-    parse_states,
 )
 from ..sources.conditions import async_build_conditions
 from ..target import Target
-from ..values import DURATIONS, parse_text
+from ..values import DURATIONS, parse_text, parse_texts
 from . import preview
 from .forms import RULE_FORM, SOURCE_FORMS, Form, as_duration, states_form
 
@@ -138,7 +137,7 @@ class CounterSteps(ConfigEntryBaseFlow):
 
     async def _check_states(self, options: dict[str, Any]) -> None:
         for name in options.keys() & {"to", "from"}:
-            options[name] = parse_states(options[name])
+            options[name] = parse_texts(options[name])
         if not DROPOUTS.isdisjoint(map(canonical, options.get("from", ()))):
             raise InvalidValue("from", "gap_in_from")
 

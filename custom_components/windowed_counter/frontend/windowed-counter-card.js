@@ -4,6 +4,7 @@
 const DOMAIN = "windowed_counter";
 const TAG = "windowed-counter-card";
 const COUNTER = { integration: DOMAIN, domain: "sensor", device_class: "enum" };
+const SETTINGS = ["locale", "localize", "formatEntityState"];
 
 // Users' text never goes through this markup; it is set as textContent.
 const MARKUP = `
@@ -112,14 +113,10 @@ class WindowedCounterCard extends HTMLElement {
   set hass(hass) {
     const before = this._hass;
     this._hass = hass;
-    if (before?.language !== hass.language) {
-      hass.loadBackendTranslation("common", DOMAIN).then((localize) => {
-        this._localize = localize;
-        this._render();
-      });
-    }
+    // Once these have loaded, the card is handed a hass with a new localize.
+    if (before?.language !== hass.language) hass.loadBackendTranslation("common", DOMAIN);
     const entity = this._config?.entity;
-    const sameSettings = ["locale", "formatEntityState"].every((key) => before?.[key] === hass[key]);
+    const sameSettings = SETTINGS.every((key) => before?.[key] === hass[key]);
     if (!sameSettings || before.states[entity] !== hass.states[entity]) this._render();
   }
 
@@ -145,7 +142,7 @@ class WindowedCounterCard extends HTMLElement {
   }
 
   _say(key, values) {
-    return this._localize(`component.${DOMAIN}.common.card_${key}`, values);
+    return this._hass.localize(`component.${DOMAIN}.common.card_${key}`, values);
   }
 
   // Leaves unchanged text alone, or a screen reader would repeat it each second.
@@ -163,7 +160,7 @@ class WindowedCounterCard extends HTMLElement {
 
   _render() {
     clearTimeout(this._tick);
-    if (!this._config || !this._localize || !this.isConnected) return;
+    if (!this._config || !this._hass || !this.isConnected) return;
     const { entity, name } = this._config;
     const sensor = this._hass.states[entity];
     const working = sensor?.attributes.count_limit !== undefined;

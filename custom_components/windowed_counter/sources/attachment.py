@@ -52,17 +52,19 @@ class Attachment:
                 detach = await self._attach()
             # Any integration's code may run here.
             except Exception as err:  # noqa: BLE001
-                self._failed(err)
+                self._failed(str(err))
                 return
             self._finish()
             if detach:
                 self._undo.append(detach)
 
-    def _failed(self, err: Exception) -> None:
+    def _failed(self, error: str) -> None:
         hass = self._runtime.hass
-        self._runtime.issues.report(*self._issue, error=str(err))
+        self._runtime.issues.report(*self._issue, error=error)
         if not self._undo:
-            _LOGGER.warning("%s cannot listen yet: %s", self._runtime.options.name, err)
+            _LOGGER.warning(
+                "%s cannot listen yet: %s", self._runtime.options.name, error
+            )
             self._undo = [
                 *(hass.bus.async_listen(event, self._retry) for event in _RETRY_EVENTS),
                 async_dispatcher_connect(

@@ -1,0 +1,30 @@
+"""Fixtures for the tests that run Home Assistant in this process."""
+
+import logging
+
+import pytest
+
+import custom_components  # noqa: F401  (before the plugin's own can take the name)
+
+from .home import START, Home
+
+# The plugin turns on a line for each SQL statement.
+logging.getLogger("sqlalchemy.engine").setLevel(logging.WARNING)
+
+
+@pytest.fixture
+def frozen(freezer):
+    freezer.move_to(START)
+    return freezer
+
+
+@pytest.fixture
+async def home(frozen, hass, enable_custom_integrations):
+    await hass.config.async_set_time_zone("UTC")
+    return Home(hass, frozen)
+
+
+@pytest.fixture
+def recorded_home(frozen, recorder_mock, home):
+    """Return a home with a real SQLite recorder."""
+    return home

@@ -1,0 +1,163 @@
+"""The engine against a brute-force model, and its bounds."""
+
+import ast
+import json
+import random
+import sys
+from itertools import product
+
+import pytest
+
+from custom_components.windowed_counter.engine import snapshot
+from custom_components.windowed_counter.engine.counter import Counter
+from custom_components.windowed_counter.engine.model import NEVER, Settings
+
+from ..home import ROOT
+from .brute_force import Model
+
+OF_THE_COUNTER = {"query", "disabled", "enabled", "countlimitset", "windowset"}
+
+
+def candidate(key):
+    return {"key": key, "state": None, "data": None}
+
+
+class Subject:
+    """The engine, reporting in the model's terms."""
+
+    def __init__(self, settings):
+        self.events = []
+        self.counter = Counter(settings, self._heard)
+
+    def _heard(self, event, cycle, fields):
+        slot, detail = cycle.slot, None
+        if fields and fields.get("ignored"):
+            event, slot = f"ignored {event}", None
+        elif event in OF_THE_COUNTER:
+            slot = None
+        elif event == "counted":
+            detail = cycle.count
+        elif event in ("triggered", "windowexpired"):
+            detail = cycle.total
+        self.events.append((self.counter.now, event, slot, detail))
+
+    def run_to(self, now):
+        """Wake only when asked to, as the runtime's timer does."""
+        while self.counter.due <= now:
+            self.counter.advance(self.counter.due)
+        self.counter.advance(now)
+
+    def save_and_restore(self):
+        old = self.counter
+        saved = json.loads(json.dumps(snapshot.dump(old)))
+        self.counter = Counter(old.settings, self._heard)
+        snapshot.restore_controls(self.counter, saved)
+        snapshot.restore_counts(self.counter, saved, old.now)
+        assert json.loads(json.dumps(snapshot.dump(self.counter))) == saved
+
+
+def random_step(rng, keys, separate):
+    one_or_all = rng.choice([None, *keys]) if separate else None
+    steps = {
+        ("count", rng.choice(keys)): 30,
+        ("stop", one_or_all): 1,
+        ("reset", one_or_all): 1,
+        ("set_disabled", rng.random() < 0.25): 2,
+        ("set_count_limit", rng.randint(1, 6)): 1,
+        ("set_window", rng.randint(1, 40)): 1,
+    }
+    return rng.choices(list(steps), list(steps.values()))[0]
+
+
+@pytest.mark.parametrize(
+    ("window_mode", "grouping", "cooldown_mode"),
+    list(
+        product(
+            ["sliding", "fixed"],
+            ["together", "distinct", "separate"],
+            ["fixed", "until_quiet"],
+        )
+    ),
+)
+def test_agrees_with_brute_force(window_mode, grouping, cooldown_mode):
+    rng = random.Random(f"{window_mode} {grouping} {cooldown_mode}")
+    seen = set()
+    for _ in range(40):
+        settings = Settings(
+            count_limit=rng.randint(1, 6),
+            window=rng.randint(1, 40),
+            window_mode=window_mode,
+            cooldown=rng.choice([0, 3, 15]),
+            cooldown_mode=cooldown_mode,
+            heartbeat=rng.choice([0, 4]),
+            min_gap=rng.choice([0, 0, 3]),
+            grouping=grouping,
+        )
+        subject, model = Subject(settings), Model(settings)
+        keys = "abcdefg"[: rng.randint(1, 7)]
+        restores = rng.choice([0, 0.1])
+        for _ in range(150):
+            for _ in range(rng.choice([0, 0, 1, 1, 2, 5, 20])):
+                model.tick()
+            subject.run_to(model.now)
+            if rng.random() < restores:
+                subject.save_and_restore()
+            method, value = random_step(rng, keys, grouping == "separate")
+            getattr(model, method)(value)
+            getattr(subject.counter, method)(
+                model.now, candidate(value) if method == "count" else value
+            )
+
+            cycle = subject.counter.cycle()
+            live = cycle.phase != "idle"
+            assert ((cycle.count, cycle.ends) if live else None) == model.shown()
+            assert (subject.counter.due != NEVER) == live
+
+        # The order between different keys at one instant is not specified.
+        def by_key(events):
+            return sorted(events, key=lambda event: (event[0], event[2] or ""))
+
+        if grouping == "separate":
+            assert by_key(subject.events) == by_key(model.events)
+        else:
+            assert subject.events == model.events
+        seen.update(event[1] for event in model.events)
+    assert {"triggered", "windowexpired", "cooldownended", "query"} <= seen
+
+
+def test_a_stall_gives_one_heartbeat_and_keeps_the_rhythm():
+    subject = Subject(Settings(3, 1000, heartbeat=10))
+    subject.counter.count(0, candidate("a"))
+    subject.counter.advance(95)
+    subject.run_to(100)
+    assert [event[:2] for event in subject.events[1:]] == [
+        (95, "query"),
+        (100, "query"),
+    ]
+
+
+def test_memory_does_not_grow_with_the_number_of_candidates():
+    counter = Counter(
+        Settings(5, 10**9, min_gap=2, grouping="separate"), lambda *_: None
+    )
+    for now in range(20_000):
+        # Three keys that stay, and a stream of keys that each trigger and go.
+        key = str(now) if now < 3 else f"passing {now // 10}"
+        counter.count(now, candidate(key))
+        counter.cycle()
+    held = vars(counter)["_by_nearness"], vars(counter)["_by_deadline"]
+    assert all(len(vars(r)["_heap"]) + len(r.changed) < 30 for r in held)
+    assert len(counter.recent) <= 2
+
+
+def test_the_engine_imports_only_the_standard_library():
+    imported = set()
+    for path in (ROOT / "custom_components/windowed_counter/engine").glob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.Import):
+                imported.update(alias.name for alias in node.names)
+            elif isinstance(node, ast.ImportFrom) and node.level != 1:
+                imported.add("." * node.level + (node.module or ""))
+    assert {name.split(".")[0] for name in imported} <= sys.stdlib_module_names
+    assert "heapq" in imported
+    assert not imported & {"time", "asyncio"}

@@ -1,0 +1,101 @@
+"""What reaches the recorder and the logbook."""
+
+from datetime import timedelta
+
+import pytest
+from homeassistant.components.logbook.helpers import async_determine_event_types
+from homeassistant.components.logbook.processor import EventProcessor
+from homeassistant.exceptions import ServiceValidationError
+from homeassistant.helpers.recorder import get_instance, session_scope
+from homeassistant.setup import async_setup_component
+from pytest_homeassistant_custom_component.components.recorder.common import (
+    async_wait_recording_done,
+)
+from sqlalchemy import text
+
+from .home import DOMAIN, START, watching
+
+
+async def query(home, sql):
+    def run():
+        with session_scope(hass=home.hass, read_only=True) as session:
+            return [tuple(row) for row in session.execute(text(sql))]
+
+    await async_wait_recording_done(home.hass)
+    return await get_instance(home.hass).async_add_executor_job(run)
+
+
+async def logbook(home):
+    hass = home.hass
+    hass.config.components.add("frontend")
+    assert await async_setup_component(hass, "logbook", {})
+    await async_wait_recording_done(hass)
+    reader = EventProcessor(hass, async_determine_event_types(hass, None, None))
+    lines = await get_instance(hass).async_add_executor_job(
+        reader.get_events, START, START + timedelta(days=30)
+    )
+    return [line for line in lines if line.get("domain") == DOMAIN]
+
+
+async def test_only_triggers_are_recorded_as_events(recorded_home):
+    home = recorded_home
+    await home.add(count_limit=2)
+    for action in ("count", "query", "count"):
+        await home.act(action)
+    assert home.types == ["counted", "query", "triggered"]
+    assert await query(
+        home,
+        "SELECT event_types.event_type FROM events JOIN event_types USING (event_type_id)"
+        " WHERE event_types.event_type LIKE 'windowed%'",
+    ) == [(f"{DOMAIN}_triggered",)]
+
+
+async def test_a_lone_candidate_costs_two_rows(recorded_home):
+    home = recorded_home
+    await home.add(count_limit=100)
+    await home.act("count")
+    rows = (
+        "SELECT (SELECT COUNT(*) FROM states) + (SELECT COUNT(*) FROM state_attributes)"
+    )
+    ((before,),) = await query(home, rows)
+    for _ in range(10):
+        await home.wait(0.3)
+        await home.act("count")
+    assert await query(home, rows) == [(before + 20,)]
+
+
+async def test_the_logbook_says_why(recorded_home):
+    home = recorded_home
+    await home.report("binary_sensor.a", "off", friendly_name="Hall")
+    await home.report("binary_sensor.b", "off", friendly_name="Kitchen")
+    await home.add(**watching("binary_sensor.a", "binary_sensor.b"), to=["on"])
+    await home.report("binary_sensor.a", "on", "off", "on", friendly_name="Hall")
+    await home.wait(39)
+    await home.report("binary_sensor.b", "on", friendly_name="Kitchen")
+
+    (line,) = await logbook(home)
+    assert (line["name"], line["message"]) == ("Pump", "3 in 42 s: Hall, Kitchen")
+    assert line["entity_id"] == "sensor.pump"
+
+
+@pytest.mark.parametrize(
+    ("keys", "span", "message"),
+    [
+        ([None, None], 0.3, "2 in 0.3 s"),
+        (["<b>x</b>", "{count}"], 200, "2 in 3 min 20 s: <b>x</b>, {count}"),
+        (list("abcdefg"), 7200, "7 in 2 h: a, b, c, d, e…"),
+    ],
+)
+async def test_logbook_wording(recorded_home, keys, span, message):
+    home = recorded_home
+    await home.add(count_limit=len(keys), window={"days": 1})
+    await home.count_keys(*keys[:-1])
+    await home.jump(span)
+    await home.count_keys(keys[-1])
+    assert [line["message"] for line in await logbook(home)] == [message]
+
+
+async def test_a_backtest_with_no_recorder_says_so(home):
+    await home.add(**watching("sensor.a"))
+    with pytest.raises(ServiceValidationError, match="recorder is not running"):
+        await home.act("backtest", response=True)

@@ -1,0 +1,76 @@
+"""Every name that the user meets has words and an icon."""
+
+import json
+import re
+
+import pytest
+from homeassistant.util.yaml import load_yaml_dict
+
+from custom_components.windowed_counter.flow import forms
+from custom_components.windowed_counter.trigger import async_get_triggers
+
+from .home import DOMAIN, ROOT
+
+PACKAGE = ROOT / "custom_components" / DOMAIN
+ENGLISH = json.loads((PACKAGE / "translations/en.json").read_text())
+ICONS = json.loads((PACKAGE / "icons.json").read_text())
+
+
+def flatten(strings, path=""):
+    if isinstance(strings, str):
+        return {path: strings}
+    return {
+        k: v
+        for name in strings
+        for k, v in flatten(strings[name], f"{path}.{name}").items()
+    }
+
+
+def test_every_field_has_a_label_and_help():
+    steps = {
+        **forms.SOURCE_FORMS,
+        "rule": forms.RULE_FORM,
+        "states": forms.states_form(None, None),
+    }
+    for name, form in steps.items():
+        step = ENGLISH["config"]["step"][name]
+        assert step == ENGLISH["options"]["step"][name]
+        assert (
+            step["data"].keys() == step["data_description"].keys() == form.common.keys()
+        )
+        if form.rare:
+            rare = step["sections"]["advanced"]
+            assert (
+                rare["data"].keys()
+                == rare["data_description"].keys()
+                == form.rare.keys()
+            )
+
+
+def test_an_error_reads_the_same_wherever_it_shows():
+    errors = ENGLISH["config"]["error"]
+    assert errors == ENGLISH["options"]["error"]
+    assert errors == {name: ENGLISH["exceptions"][name]["message"] for name in errors}
+
+
+async def test_actions_and_triggers_are_described(home):
+    await home.add()
+    actions = load_yaml_dict(PACKAGE / "services.yaml")
+    registered = home.hass.services.async_services_for_domain(DOMAIN)
+    assert registered.keys() == actions.keys() == ICONS["services"].keys()
+    for name, action in actions.items():
+        fields = ENGLISH["services"][name].get("fields", {})
+        assert action.get("fields", {}).keys() == fields.keys()
+    triggers = (await async_get_triggers(home.hass)).keys()
+    assert triggers == load_yaml_dict(PACKAGE / "triggers.yaml").keys()
+    assert triggers == ENGLISH["triggers"].keys() == ICONS["triggers"].keys()
+
+
+@pytest.mark.parametrize(
+    "path", sorted((PACKAGE / "translations").iterdir()), ids=lambda p: p.stem
+)
+def test_translations_match_english_and_hold_no_links_or_markup(path):
+    english = flatten(ENGLISH)
+    for key, text in flatten(json.loads(path.read_text())).items():
+        assert re.findall(r"{\w+}", text) == re.findall(r"{\w+}", english[key])
+        assert not re.search(r"://|<\w|'{", text)
