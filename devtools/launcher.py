@@ -11,7 +11,8 @@ from unittest.mock import AsyncMock, Mock, patch
 LOOPBACK = "127.0.0.1"
 
 
-def _keep_on_loopback(event: str, args: tuple[Any, ...]) -> None:
+def keep_on_loopback(event: str, args: tuple[Any, ...]) -> None:
+    """Refuse, as an audit hook, every socket address but the loopback."""
     if event not in ("socket.bind", "socket.connect", "socket.sendto"):
         return
     address = args[1]
@@ -26,7 +27,7 @@ def _keep_on_loopback(event: str, args: tuple[Any, ...]) -> None:
 
 def main() -> int:
     """Run Home Assistant with the arguments given."""
-    sys.addaudithook(_keep_on_loopback)
+    sys.addaudithook(keep_on_loopback)
     # The automation editor imports these voice libraries, which need a compiler.
     sys.modules["pymicro_vad"] = sys.modules["pyspeex_noise"] = Mock()
 

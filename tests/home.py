@@ -94,10 +94,13 @@ class Home:
 
     @property
     def timers(self):
+        return self._timers_of("Runtime")
+
+    def _timers_of(self, *owners):
         return [
             timer
             for timer in get_scheduled_timer_handles(self.hass.loop)
-            if not timer.cancelled() and "Runtime" in repr(timer)
+            if not timer.cancelled() and any(owner in repr(timer) for owner in owners)
         ]
 
     async def settle(self):
@@ -195,7 +198,8 @@ class Home:
     async def until(self, seconds):
         """Run the clock, stopping at each of the counters' timers."""
         while True:
-            waits = [timer.when() - self.hass.loop.time() for timer in self.timers]
+            timers = self._timers_of("Runtime", "Store")
+            waits = [timer.when() - self.hass.loop.time() for timer in timers]
             soonest = [
                 self.now + math.ceil(max(wait, 0) * 1000) / 1000 for wait in waits
             ]

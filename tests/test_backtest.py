@@ -205,6 +205,6 @@ async def test_too_many_rows_are_refused(home):
     await home.report("sensor.a", *range(6))
     await home.add(**watching("sensor.a"))
     with patch(f"custom_components.{DOMAIN}.history.MAX_ROWS", 5):
-        with pytest.raises(ServiceValidationError, match="more than 5 rows.*shorter"):
+        with pytest.raises(ServiceValidationError, match=r"more than 5 rows.*shorter"):
             await backtest(home)
         assert (await backtest(home, duration=4.5))["candidates"] == 5

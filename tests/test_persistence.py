@@ -8,7 +8,10 @@ from unittest.mock import patch
 
 import pytest
 from homeassistant.config_entries import ConfigEntryState
-from homeassistant.const import EVENT_HOMEASSISTANT_FINAL_WRITE
+from homeassistant.const import (
+    EVENT_HOMEASSISTANT_FINAL_WRITE,
+    EVENT_HOMEASSISTANT_STOP,
+)
 from homeassistant.core import CoreState
 from homeassistant.helpers.storage import Store
 
@@ -165,11 +168,15 @@ async def test_a_lone_trigger_is_saved_at_once_and_a_run_of_them_is_paced(home, 
 
 
 async def test_shutdown_saves_what_is_pending(home, hass_storage):
-    await home.add()
+    await home.add(count_limit=9)
     await home.count_keys("a", "b")
+    home.hass.set_state(CoreState.stopping)
+    await home.fire(EVENT_HOMEASSISTANT_STOP)
+    await home.wait(2)
+    await home.count_keys("c")
     await home.fire(EVENT_HOMEASSISTANT_FINAL_WRITE)
     saved = hass_storage[f"{DOMAIN}.{home.entry.entry_id}"]["data"]
-    assert saved["counter"]["cycles"][0]["total"] == 2
+    assert saved["counter"]["cycles"][0]["total"] == 3
     assert not home.timers
 
 

@@ -45,7 +45,8 @@ async def test_only_triggers_are_recorded_as_events(recorded_home):
     assert home.types == ["counted", "query", "triggered"]
     assert await query(
         home,
-        "SELECT event_types.event_type FROM events JOIN event_types USING (event_type_id)"
+        "SELECT event_types.event_type FROM events"
+        " JOIN event_types USING (event_type_id)"
         " WHERE event_types.event_type LIKE 'windowed%'",
     ) == [(f"{DOMAIN}_triggered",)]
 

@@ -4,7 +4,7 @@ from typing import Final
 
 from homeassistant.const import (
     EVENT_CORE_CONFIG_UPDATE,
-    EVENT_HOMEASSISTANT_FINAL_WRITE,
+    EVENT_HOMEASSISTANT_STOP,
     Platform,
 )
 from homeassistant.core import HomeAssistant
@@ -58,7 +58,7 @@ async def async_setup_entry(hass: HomeAssistant, entry: CounterEntry) -> bool:
     entry.async_on_unload(runtime.async_close)
     # Entries are not unloaded at shutdown, and the label shows the time zone.
     listen = hass.bus.async_listen
-    entry.async_on_unload(listen(EVENT_HOMEASSISTANT_FINAL_WRITE, runtime.async_close))
+    entry.async_on_unload(listen(EVENT_HOMEASSISTANT_STOP, runtime.stop))
     entry.async_on_unload(listen(EVENT_CORE_CONFIG_UPDATE, runtime.refresh))
 
     await async_setup_sources(runtime)

@@ -8,7 +8,7 @@ from homeassistant.components.recorder.entity_options import is_entity_recorded
 from homeassistant.core import HomeAssistant
 from homeassistant.helpers.recorder import get_instance
 
-from .clock import as_datetime, wall_time
+from .clock import as_iso, wall_time
 from .engine.model import DAY, Settings
 from .engine.replay import replay
 from .errors import CounterError
@@ -45,9 +45,9 @@ class Backtest:
             "candidates": len(history.times),
             "triggers": outcome.triggers,
             "at_least": self.at_least,
-            "times": [as_datetime(time).isoformat() for time in outcome.times],
+            "times": [as_iso(time) for time in outcome.times],
             "peak": outcome.peak,
-            "covered_from": as_datetime(history.covered_from).isoformat(),
+            "covered_from": as_iso(history.covered_from),
             "left_out": self.left_out,
         }
 

@@ -3,6 +3,7 @@
 import time
 from asyncio import AbstractEventLoop
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Final
 
 # Two clocks cannot be read at one instant; a smaller difference is not a step.
@@ -19,6 +20,12 @@ def wall_time() -> int:
 def as_datetime(wall: int) -> datetime:
     """Return a wall time in UTC."""
     return datetime.fromtimestamp(wall / 1000, UTC)
+
+
+@lru_cache(maxsize=256)
+def as_iso(wall: int) -> str:
+    """Return a wall time as ISO 8601 text."""
+    return as_datetime(wall).isoformat()
 
 
 class Clock:
@@ -50,10 +57,6 @@ class Clock:
             self.offset = offset
         return stepped
 
-    def datetime(self, moment: int) -> datetime:
-        """Return a moment as the system clock names it."""
-        return as_datetime(moment + self.offset)
-
     def iso(self, moment: int | None) -> str | None:
         """Return a moment, if there is one, as ISO 8601 text."""
-        return None if moment is None else self.datetime(moment).isoformat()
+        return None if moment is None else as_iso(moment + self.offset)

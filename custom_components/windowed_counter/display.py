@@ -26,7 +26,7 @@ class Display:
         self, counter: Counter, clock: Clock, countdown: Countdown, issues: Issues
     ) -> None:
         self.status: Status = ("idle", {})
-        self.status_listeners: list[Callable[[Context], None]] = []
+        self.status_listeners: list[Callable[[Status, Context], None]] = []
         self.trigger_listeners: list[Callable[[Envelope, Context], None]] = []
         self.stale = True
         self.due = 0
@@ -60,7 +60,7 @@ class Display:
             earliest = max(self._next_allowed, now - (_BURST - 1) * _INTERVAL)
             self._next_allowed = min(earliest, now) + _INTERVAL
             for listener in self.status_listeners:
-                listener(context)
+                listener(status, context)
         if counter.full != self._full:
             self._full = counter.full
             if counter.full:

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable
 from functools import partial
-from typing import Any, override
+from typing import override
 
 from homeassistant.core import Context, callback
 from homeassistant.helpers.device_registry import DeviceEntryType, DeviceInfo
@@ -11,6 +11,7 @@ from homeassistant.helpers.entity import Entity
 
 from .const import DOMAIN
 from .runtime import Runtime
+from .status import Status
 
 
 class CounterEntity(Entity):
@@ -39,24 +40,27 @@ class CounterEntity(Entity):
         self.async_write_ha_state()
 
 
-class StatusEntity(CounterEntity):
+class StatusEntity[PartT](CounterEntity):
     """Shows a part of the status, and is written only when that part changes."""
 
-    _shown: Any = None
+    def __init__(self, runtime: Runtime) -> None:
+        super().__init__(runtime)
+        self._shown = self._part(runtime.display.status)
 
     @override
     async def async_added_to_hass(self) -> None:
         await super().async_added_to_hass()
         display = self.runtime.display
-        self._shown = self._part(*display.status)
+        # It may have changed while this entity was being registered.
+        self._shown = self._part(display.status)
         self._listen(display.status_listeners, self._status_changed)
 
     @abstractmethod
-    def _part(self, state: str, attributes: dict[str, Any]) -> Any:
+    def _part(self, status: Status) -> PartT:
         """Return what this entity shows of a status."""
 
     @callback
-    def _status_changed(self, context: Context) -> None:
-        if (part := self._part(*self.runtime.display.status)) != self._shown:
+    def _status_changed(self, status: Status, context: Context) -> None:
+        if (part := self._part(status)) != self._shown:
             self._shown = part
             self._write(context)

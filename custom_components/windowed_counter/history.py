@@ -33,8 +33,8 @@ from .engine.model import Candidate
 from .errors import CounterError
 
 MAX_ROWS: Final = 2_000_000
-# Small enough that fetching a batch never keeps the event loop waiting.
-_BATCH: Final = 1000
+# Few enough live rows not to set off the garbage collector, which stops every thread.
+_BATCH: Final = 200
 
 
 @dataclass(slots=True)

@@ -1,7 +1,7 @@
 """Runs one counter in Home Assistant: one engine, one timer, one outbox.
 
 Every input goes the same way: let what is due happen, change the state, queue the
-events, write the entities, fire the events, save, and arm the timer.
+events and ask for a save, write the entities, fire the events, and arm the timer.
 """
 
 import time
@@ -30,6 +30,8 @@ type Filter = Callable[[Candidate, Mapping[str, Any] | None], bool]
 
 # The bus refuses more than 10,000 events, automations' included, from one listener.
 _EVENTS_PER_TURN: Final = range(1000)
+_SOON: Final = 250
+_ENDS: Final = ("windowexpired", "cooldownended")
 
 
 class Runtime:
@@ -59,17 +61,14 @@ class Runtime:
         self._outbox: deque[tuple[Envelope, Context, float | None]] = deque()
         # Events wait until automations are listening.
         self._started = False
-        self._closed = False
+        self._stopped = False
         self._publishing = False
         # The context of the input at hand, and of the event being fired.
         self._context = Context()
         self._firing: Context | None = None
         self._timer: TimerHandle | None = None
         self._timer_due = NEVER
-        self._catch_up()
-        # Saving now would lose the end of a cycle that has not been reported yet.
-        self._saver.due = NEVER
-        self._publish()
+        self.refresh()
 
     @callback
     def start(self, _: HomeAssistant) -> None:
@@ -80,11 +79,18 @@ class Runtime:
             self._saver.changed()
         self._publish()
 
-    async def async_close(self, *_: Any) -> None:
-        """Stop the timer and save."""
-        self._closed = True
+    @callback
+    def stop(self, *_: Any) -> None:
+        """Stop the timer, and have the time left of any live cycle saved."""
+        self._stopped = True
         self._arm(NEVER)
-        if self._started or self._saver.due != NEVER:
+        if self._started and self.counter.cycles:
+            self._saver.changed()
+
+    async def async_close(self) -> None:
+        """Stop, and finish saving before anything reads or deletes the file."""
+        self.stop()
+        if self._started or self._saver.pending:
             await self._saver.async_save()
 
     @callback
@@ -132,20 +138,22 @@ class Runtime:
     @callback
     def refresh(self, *_: Any) -> None:
         """Bring everything up to the present."""
-        self._catch_up()
-        self._publish()
-
-    def _catch_up(self) -> None:
         now = self.clock.now()
         # A write that a flood has put off keeps the context of its cause.
         if now >= self.counter.due or not self.display.stale:
             self._context = Context()
         self.counter.advance(now)
         self.display.changed()
+        self._publish()
 
     def _take_input(self, cause: Context | None) -> int:
         now = self.clock.now()
-        context = Context(None, cause.id if cause else None)
+        context = Context()
+        if cause is not None:
+            context.parent_id = cause.id
+            # The live logbook names this as the cause. It also spares the garbage
+            # collector the cycle that a context forms with its own first event.
+            context.origin_event = cause.origin_event
         # Only an input with a cause of its own can be part of a loop.
         if self._firing or (cause and cause.parent_id):
             self._guard.admit(self.entity_id, cause or context, context, self._firing)
@@ -174,7 +182,8 @@ class Runtime:
             fired = time.time()
             self.display.due = 0
             self._saver.triggered()
-        elif event != "query":
+        # An end is saved only once it can be reported, or a restart would lose it.
+        elif event != "query" and (self._started or event not in _ENDS):
             self._saver.changed()
         self._outbox.append((envelope, self._context, fired))
 
@@ -183,12 +192,12 @@ class Runtime:
         if self._publishing:
             return
         self._publishing = True
-        counter, display, saver = self.counter, self.display, self._saver
+        counter, display = self.counter, self.display
         try:
             for _ in _EVENTS_PER_TURN:
                 if counter.now >= display.due:
                     if self.clock.follow_system_clock():
-                        saver.changed()
+                        self._saver.changed()
                     self._firing = self._context
                     display.write(self._context)
                 elif self._outbox and self._started:
@@ -202,11 +211,12 @@ class Runtime:
         finally:
             self._publishing = False
             self._firing = None
-            if counter.now >= saver.due:
-                self.entry.async_create_task(self.hass, saver.async_save())
-            due = min(counter.due, display.due, saver.due)
-            # A timer that is merely early is cheaper to leave than to move.
-            if due < self._timer_due or due == NEVER:
+            due = min(counter.due, display.due)
+            # An early timer is cheaper to leave than to move. A flood goes idle at
+            # each trigger, so one that is about to fire is left even then.
+            if due < self._timer_due or (
+                due == NEVER and self._timer_due > counter.now + _SOON
+            ):
                 self._arm(due)
 
     async def _async_publish(self) -> None:
@@ -214,11 +224,11 @@ class Runtime:
 
     def _fire(self, envelope: Envelope, context: Context, fired: float | None) -> None:
         self._firing = context
-        fire, event = self.hass.bus.async_fire, envelope["type"]
+        bus, event = self.hass.bus, envelope["type"]
         if event == "triggered":
             self.display.announce(envelope, context)
-            fire(EVENT_TRIGGERED, envelope, context=context, time_fired=fired)
-        fire(
+            bus.async_fire(EVENT_TRIGGERED, envelope, context=context, time_fired=fired)
+        bus.async_fire(
             EVENT_QUERY if event == "query" else EVENT_OTHER, envelope, context=context
         )
 
@@ -226,7 +236,7 @@ class Runtime:
         if self._timer:
             self._timer.cancel()
         self._timer, self._timer_due = None, due
-        if due != NEVER and not self._closed:
+        if due != NEVER and not self._stopped:
             self._timer = self.hass.loop.call_at(self.clock.loop_time(due), self._wake)
 
     def _wake(self) -> None:

@@ -3,18 +3,17 @@
 from collections.abc import Mapping
 from typing import Any
 
+from homeassistant.helpers.json import json_bytes, json_fragment
+
 from .clock import Clock
 from .engine import snapshot
 from .engine.counter import Counter
-from .engine.model import NEVER, SECOND
+from .engine.model import SECOND
 from .store import CounterStore
 
 
 class Saver:
-    """Saves at most once a second, and at once for a trigger that stands alone.
-
-    Store's own delay is a debounce, which never writes while inputs keep coming.
-    """
+    """Saves at most once a second, and at once for a trigger that stands alone."""
 
     def __init__(
         self,
@@ -24,7 +23,7 @@ class Saver:
         fingerprint: str,
     ) -> None:
         self.fingerprint = fingerprint
-        self.due = NEVER
+        self.pending = False
         self._store = store
         self._counter = counter
         self._saved_at = self._triggered_at = -SECOND
@@ -37,27 +36,36 @@ class Saver:
             snapshot.restore_counts(counter, saved["counter"], self.clock.now())
 
     def changed(self) -> None:
-        """Ask for a save as soon as the pace allows."""
-        if self.due == NEVER:
-            self.due = self._saved_at + SECOND
+        """Save as soon as the pace allows, or at shutdown if that comes first."""
+        # Store's delay is a debounce: asked again and again, it would never write.
+        if not self.pending:
+            self.pending = True
+            due = self.clock.loop_time(self._saved_at + SECOND)
+            self._store.async_delay_save(self._take, due - self._store.hass.loop.time())
 
     def triggered(self) -> None:
-        """Ask for a save now, unless triggers are coming faster than saves may."""
+        """Save now, unless triggers are coming faster than saves may."""
         now = self._counter.now
-        self.changed()
         if now - self._triggered_at >= SECOND:
-            self.due = now
+            self.pending = True
+            # Not eagerly, because the engine is still in the middle of its trigger.
+            self._store.hass.async_create_task(self.async_save(), eager_start=False)
+        else:
+            self.changed()
         self._triggered_at = now
 
     async def async_save(self) -> None:
-        """Save the state as it is at the moment of the call."""
-        self.due, self._saved_at = NEVER, self.clock.now()
+        """Save now, and wait for it."""
+        await self._store.async_save(self._take())
+
+    def _take(self) -> json_fragment:
+        self.pending, self._saved_at = False, self.clock.now()
         self.clock.follow_system_clock()
-        await self._store.async_write(
-            {
-                "now": self._saved_at,
-                "wall_offset": self.clock.offset,
-                "fingerprint": self.fingerprint,
-                "counter": snapshot.dump(self._counter),
-            }
-        )
+        state = {
+            "now": self._saved_at,
+            "wall_offset": self.clock.offset,
+            "fingerprint": self.fingerprint,
+            "counter": snapshot.dump(self._counter),
+        }
+        # A fragment escapes the indentation that would triple a long list's size.
+        return json_fragment(json_bytes(state))

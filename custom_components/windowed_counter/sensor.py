@@ -9,6 +9,7 @@ from homeassistant.helpers.entity_platform import AddConfigEntryEntitiesCallback
 
 from .entity import StatusEntity
 from .runtime import CounterEntry
+from .status import Status
 
 PARALLEL_UPDATES = 0
 
@@ -20,7 +21,7 @@ async def async_setup_entry(
     add([StatusSensor(entry.runtime_data), CountSensor(entry.runtime_data)])
 
 
-class StatusSensor(StatusEntity, SensorEntity):
+class StatusSensor(StatusEntity[Status], SensorEntity):
     """The counter itself: the target of its actions and triggers."""
 
     _attr_translation_key = "status"
@@ -48,19 +49,19 @@ class StatusSensor(StatusEntity, SensorEntity):
     @property
     @override
     def native_value(self) -> str:
-        return self.runtime.display.status[0]
+        return self._shown[0]
 
     @property
     @override
     def extra_state_attributes(self) -> dict[str, Any]:
-        return self.runtime.display.status[1]
+        return self._shown[1]
 
     @override
-    def _part(self, state: str, attributes: dict[str, Any]) -> Any:
-        return state, attributes
+    def _part(self, status: Status) -> Status:
+        return status
 
 
-class CountSensor(StatusEntity, SensorEntity):
+class CountSensor(StatusEntity[int], SensorEntity):
     """The live count."""
 
     _attr_translation_key = "count"
@@ -69,8 +70,9 @@ class CountSensor(StatusEntity, SensorEntity):
     @property
     @override
     def native_value(self) -> int:
-        return self._part(*self.runtime.display.status)
+        return self._shown
 
     @override
-    def _part(self, state: str, attributes: dict[str, Any]) -> int:
-        return int(attributes["count"])
+    def _part(self, status: Status) -> int:
+        count: int = status[1]["count"]
+        return count

@@ -4,7 +4,7 @@ from typing import Any, Final
 
 from homeassistant.util import dt as dt_util
 
-from .clock import Clock
+from .clock import Clock, as_datetime
 from .engine.counter import Counter
 from .engine.cycle import Cycle
 from .engine.model import DAY, MINUTE, NEVER, SECOND
@@ -63,7 +63,7 @@ def _label(counter: Counter, cycle: Cycle, clock: Clock, countdown: Countdown) -
     at, left = _CAPTIONS[counter.settings.window_mode if counting else "cooldown"]
     remaining = cycle.ends - counter.now
     if countdown == "off":
-        local = dt_util.as_local(clock.datetime(cycle.ends))
+        local = dt_util.as_local(as_datetime(cycle.ends + clock.offset))
         date = f"{local.date()} " if remaining >= DAY else ""
         ending = f"{at} {date}{local.time().isoformat('seconds')}"
     else:

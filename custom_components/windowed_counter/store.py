@@ -1,7 +1,6 @@
 """A counter's file: its format, and what happens when it cannot be used."""
 
 import logging
-from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Final, override
@@ -9,7 +8,6 @@ from typing import Any, Final, override
 import voluptuous as vol
 from homeassistant.core import HomeAssistant
 from homeassistant.exceptions import HomeAssistantError, UnsupportedStorageVersionError
-from homeassistant.helpers.json import json_bytes, json_fragment
 from homeassistant.helpers.storage import Store
 from homeassistant.util import dt as dt_util
 
@@ -124,10 +122,6 @@ class CounterStore(Store[Any]):
             kept = await self.hass.async_add_executor_job(self._set_aside)
             issues.report("store_damaged", path=kept)
         return None
-
-    async def async_write(self, saved: Mapping[str, Any]) -> None:
-        """Save, without the indentation that would triple a long list's size."""
-        await self.async_save(json_fragment(json_bytes(saved)))
 
     @override
     async def async_remove(self) -> None:

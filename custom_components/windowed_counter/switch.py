@@ -9,6 +9,7 @@ from homeassistant.helpers.entity_platform import AddConfigEntryEntitiesCallback
 from .engine.counter import Counter
 from .entity import StatusEntity
 from .runtime import CounterEntry
+from .status import Status
 
 PARALLEL_UPDATES = 0
 
@@ -20,7 +21,7 @@ async def async_setup_entry(
     add([EnabledSwitch(entry.runtime_data)])
 
 
-class EnabledSwitch(StatusEntity, SwitchEntity):
+class EnabledSwitch(StatusEntity[bool], SwitchEntity):
     """The gate."""
 
     _attr_translation_key = "enabled"
@@ -28,7 +29,7 @@ class EnabledSwitch(StatusEntity, SwitchEntity):
     @property
     @override
     def is_on(self) -> bool:
-        return self._part(*self.runtime.display.status)
+        return self._shown
 
     @override
     async def async_turn_on(self, **kwargs: Any) -> None:
@@ -39,5 +40,5 @@ class EnabledSwitch(StatusEntity, SwitchEntity):
         self.runtime.command(self._context, Counter.set_disabled, True)
 
     @override
-    def _part(self, state: str, attributes: dict[str, Any]) -> bool:
-        return state != "disabled"
+    def _part(self, status: Status) -> bool:
+        return status[0] != "disabled"

@@ -56,6 +56,11 @@ class Subject:
         assert json.loads(json.dumps(snapshot.dump(self.counter))) == saved
 
 
+def by_key(events):
+    """Sort away the order of different keys at one instant, which is not specified."""
+    return sorted(events, key=lambda event: (event[0], event[2] or ""))
+
+
 def random_step(rng, keys, separate):
     one_or_all = rng.choice([None, *keys]) if separate else None
     steps = {
@@ -112,10 +117,6 @@ def test_agrees_with_brute_force(window_mode, grouping, cooldown_mode):
             live = cycle.phase != "idle"
             assert ((cycle.count, cycle.ends) if live else None) == model.shown()
             assert (subject.counter.due != NEVER) == live
-
-        # The order between different keys at one instant is not specified.
-        def by_key(events):
-            return sorted(events, key=lambda event: (event[0], event[2] or ""))
 
         if grouping == "separate":
             assert by_key(subject.events) == by_key(model.events)

@@ -71,7 +71,9 @@ class Counter:
 
     def count(self, now: int, candidate: Candidate) -> None:
         """Count a candidate, or ignore it."""
-        self.advance(now)
+        self.now = now
+        if now >= self.due:
+            self.advance(now)
         key = candidate["key"] or ""
         slot = key if self._separate else ""
         cycle = self.cycles.get(slot)
@@ -173,13 +175,16 @@ class Counter:
             if cycle.phase == "cooldown":
                 self._end(cycle, "cooldownended", _INTERNAL)
             elif not (self._sliding and self._decay(cycle)):
-                self._end(cycle, "windowexpired", _INTERNAL | {"total": cycle.total})
+                fields = {"source": "internal", "total": cycle.total}
+                self._end(cycle, "windowexpired", fields)
+            if not self.cycles:
+                return
         if self.next_heartbeat <= now:
             # One beat stands for all that a stall made it miss.
             period = self.settings.heartbeat
             self.next_heartbeat = now + period - (now - self.next_heartbeat) % period
             self._emit("query", self.cycle(), _INTERNAL)
-        self.due = min(cycle.ends, self.next_heartbeat) if cycle else NEVER
+        self.due = min(cycle.ends if cycle else NEVER, self.next_heartbeat)
 
     def resume(self, cycle: Cycle, previous_window: int) -> None:
         """Carry on with a live cycle whose deadline came from another window."""

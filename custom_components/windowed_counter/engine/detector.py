@@ -65,18 +65,18 @@ class Detector(ABC):
 
     @abstractmethod
     def observe(
-        self, state: str, attributes: Mapping[str, Any], at: int, repeat: bool
+        self, state: str, attributes: Mapping[str, Any], at: float, repeat: bool
     ) -> str | None:
         """Take a report, and return its value if it is a candidate, else None.
 
         `at` is wall time. `repeat` says that nothing at all changed in this report.
         """
 
-    def _value(self, state: str, attributes: Mapping[str, Any]) -> Any:
+    def _value(self, state: str, attributes: Mapping[str, Any]) -> str:
         if self.attribute is None or state == "unavailable":
             return state
         value = attributes.get(self.attribute)
-        return "unknown" if value is None else value
+        return "unknown" if value is None else str(value)
 
 
 class _Changes(Detector):
@@ -91,10 +91,10 @@ class _Changes(Detector):
 
     @override
     def observe(
-        self, state: str, attributes: Mapping[str, Any], at: int, repeat: bool
+        self, state: str, attributes: Mapping[str, Any], at: float, repeat: bool
     ) -> str | None:
-        value = self._value(state, attributes)
-        new = canonical(text := str(value))
+        text = self._value(state, attributes) if self.attribute else state
+        new = canonical(text)
         if new in DROPOUTS:
             return new if self._drops_out(new) else None
         old, self._last, self._may_drop_out = self._last, new, True
@@ -125,7 +125,7 @@ class _Presses(_Changes):
 
     @override
     def observe(
-        self, state: str, attributes: Mapping[str, Any], at: int, repeat: bool
+        self, state: str, attributes: Mapping[str, Any], at: float, repeat: bool
     ) -> str | None:
         try:
             pressed = round(datetime.fromisoformat(state).timestamp() * 1000)
@@ -139,12 +139,12 @@ class _Presses(_Changes):
         is_new = self._is_new(pressed, at)
         if not is_new and self._pressed is not None:
             return None
-        value = str(self._value(state, attributes))
+        value = self._value(state, attributes)
         old, self._last = self._last, canonical(value)
         self._pressed = pressed
         return value if is_new and self._matches(old, self._last) else None
 
-    def _is_new(self, pressed: int, at: int) -> bool:
+    def _is_new(self, pressed: int, at: float) -> bool:
         fresh = abs(at - pressed) <= _PRESS_REPORTED_WITHIN
         if self._pressed is None:
             return fresh and (pressed >= self._since or at < self._since)
@@ -168,10 +168,10 @@ class _Numbers(Detector):
 
     @override
     def observe(
-        self, state: str, attributes: Mapping[str, Any], at: int, repeat: bool
+        self, state: str, attributes: Mapping[str, Any], at: float, repeat: bool
     ) -> str | None:
         try:
-            number = float(text := str(self._value(state, attributes)))
+            number = float(text := self._value(state, attributes))
         except ValueError:
             number = nan
         if not isfinite(number):

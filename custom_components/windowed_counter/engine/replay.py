@@ -26,8 +26,8 @@ def replay(settings: Settings, candidates: Iterable[tuple[int, Candidate]]) -> O
     outcome = Outcome()
 
     def note(event: EventType, cycle: Cycle, _: Mapping[str, Any] | None) -> None:
-        if len(cycle.live) > outcome.peak:
-            outcome.peak = len(cycle.live)
+        if (count := len(cycle.live)) > outcome.peak:
+            outcome.peak = count
         if event == "triggered":
             outcome.triggers += 1
             outcome.times.append(counter.now)

@@ -99,7 +99,7 @@ class EntityWatcher:
         value = self._detectors[entity_id].observe(
             new.state,
             new.attributes,
-            round(event.time_fired_timestamp * 1000),
+            event.time_fired_timestamp * 1000,
             old is not None
             and old.state == new.state
             and old.attributes == new.attributes,

@@ -1,0 +1,1 @@
+"""What a counter costs, beside the recipes that Home Assistant has built in."""

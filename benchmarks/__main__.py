@@ -1,0 +1,39 @@
+"""Measures what a counter costs, and prints the tables of docs/performance.md."""
+
+import argparse
+import asyncio
+import logging
+import platform
+import sys
+
+from homeassistant.const import __version__
+
+from devtools.launcher import keep_on_loopback
+
+from . import compare, scale
+
+SECTIONS = {
+    "flood": compare.flood,
+    "recorded": compare.recorded,
+    "ways_in": scale.ways_in,
+    "jobs": scale.jobs,
+}
+
+
+def main() -> None:
+    """Run the sections asked for, or all."""
+    parser = argparse.ArgumentParser(prog="scripts/benchmark", description=__doc__)
+    parser.add_argument("sections", nargs="*", choices=list(SECTIONS))
+    parser.add_argument("--rounds", type=int, default=3)
+    arguments = parser.parse_args()
+    sys.addaudithook(keep_on_loopback)
+    logging.basicConfig(level=logging.ERROR)
+    print(f"Home Assistant {__version__}, Python {platform.python_version()}")
+    for name in arguments.sections or SECTIONS:
+        header, *rows = asyncio.run(SECTIONS[name](arguments.rounds), debug=False)
+        print(f"\n{SECTIONS[name].__doc__}\n")
+        for row in (header, ["---"] * len(header), *rows):
+            print(f"| {' | '.join(row)} |", flush=True)
+
+
+main()

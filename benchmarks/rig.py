@@ -1,0 +1,129 @@
+"""A fresh Home Assistant core in this process, with real files, and a stopwatch."""
+
+import asyncio
+import gc
+import sqlite3
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, closing
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from types import MappingProxyType
+from typing import Any
+
+from homeassistant import bootstrap, config_entries, loader
+from homeassistant.core import HomeAssistant, ServiceCall, callback
+from homeassistant.helpers import recorder
+from homeassistant.setup import async_setup_component
+
+from custom_components.windowed_counter.const import DOMAIN
+
+SOURCE = "binary_sensor.source"
+DONE = {"action": "bench.done"}
+_TABLES = ("states", "state_attributes", "events", "event_data")
+
+type Occurrence = Callable[[int], Awaitable[None]]
+
+
+@dataclass(order=True)
+class Cost:
+    """CPU microseconds, in all threads, and recorder rows; both per occurrence."""
+
+    cpu: float
+    rows: float
+
+
+class Rig:
+    """One Home Assistant, and the number of times that its automation has run."""
+
+    def __init__(self, hass: HomeAssistant) -> None:
+        self.hass = hass
+        self.database = Path(hass.config.path("bench.db"))
+        self.triggers = 0
+        self.after_trigger: Callable[[], None] = lambda: None
+        hass.services.async_register("bench", "done", self._done)
+        hass.states.async_set(SOURCE, "off")
+
+    @callback
+    def _done(self, _: ServiceCall) -> None:
+        self.triggers += 1
+        self.after_trigger()
+
+    async def set_up(self, domain: str, config: Any) -> None:
+        """Set up an integration from its YAML."""
+        if not await async_setup_component(self.hass, domain, {domain: config}):
+            raise RuntimeError(f"{domain} was not set up")
+        await self.hass.async_block_till_done()
+
+    async def add_counter(self, name: str = "Counter", **options: Any) -> str:
+        """Add a counter, and return its entry's ID."""
+        entry = config_entries.ConfigEntry(
+            domain=DOMAIN,
+            title=name,
+            data={},
+            options={"name": name, **options},
+            source="user",
+            version=1,
+            minor_version=1,
+            unique_id=None,
+            discovery_keys=MappingProxyType({}),
+            subentries_data=None,
+        )
+        await self.hass.config_entries.async_add(entry)
+        return entry.entry_id
+
+    async def pulse(self, _: int, entity_id: str = SOURCE) -> None:
+        """Turn a binary sensor on and off: one occurrence."""
+        self.hass.states.async_set(entity_id, "on")
+        self.hass.states.async_set(entity_id, "off")
+
+    async def measure(self, occur: Occurrence, times: int, pause: float = 0) -> Cost:
+        """Cause occurrences, each in a turn of the loop of its own."""
+        # Start-up's delayed writes are no part of the cost.
+        await asyncio.sleep(1.1)
+        rows = await self._settled_rows()
+        gc.collect()
+        started = time.process_time()
+        for number in range(times):
+            await occur(number)
+            await asyncio.sleep(pause)
+        # The last write and the last save are.
+        await asyncio.sleep(1.1)
+        await self._settle()
+        cpu = time.process_time() - started
+        return Cost(cpu * 1e6 / times, (await self._settled_rows() - rows) / times)
+
+    async def _settle(self) -> None:
+        await self.hass.async_block_till_done()
+        await recorder.get_instance(self.hass).async_block_till_done()
+
+    async def _settled_rows(self) -> int:
+        await self._settle()
+        with closing(sqlite3.connect(self.database)) as database:
+            counts = [database.execute(f"SELECT COUNT(*) FROM {t}") for t in _TABLES]
+            return sum(count.fetchone()[0] for count in counts)
+
+
+@asynccontextmanager
+async def rig(recording: bool = False, folder: str | None = None) -> AsyncIterator[Rig]:
+    """Run a core. `history_stats` needs a recorder, so one is there, if only deaf."""
+    with TemporaryDirectory() as scratch:
+        hass = HomeAssistant(folder or scratch)
+        hass.config.skip_pip = True
+        loader.async_setup(hass)
+        hass.config_entries = config_entries.ConfigEntries(hass, {})
+        await bootstrap.async_load_base_functionality(hass)
+        recorder.async_initialize_recorder(hass)
+        bench = Rig(hass)
+        await bench.set_up("homeassistant", {})
+        await bench.set_up("recorder", {"db_url": f"sqlite:///{bench.database}"})
+        await hass.async_start()
+        instance = recorder.get_instance(hass)
+        await instance.async_recorder_ready.wait()
+        if not recording:
+            instance._async_stop_queue_watcher_and_event_listener()  # noqa: SLF001
+        try:
+            yield bench
+        finally:
+            await hass.async_stop()

@@ -1,0 +1,81 @@
+"""Chromium, signed in to an instance, and the way through its dialogs."""
+
+import json
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+from playwright.sync_api import Browser, Locator, Page, sync_playwright
+
+from .instance import Instance
+from .launcher import LOOPBACK
+
+_OFFLINE = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    f"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE {LOOPBACK}",
+]
+
+
+@contextmanager
+def chromium() -> Iterator[Browser]:
+    """Run the Chromium on PATH, or else Playwright's own."""
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(
+            executable_path=shutil.which("chromium"), args=_OFFLINE
+        )
+
+
+def open_page(
+    browser: Browser,
+    home: Instance,
+    tokens: Mapping[str, Any] | None = None,
+    **options: Any,
+) -> Page:
+    """Return a new page, signed in as the owner unless given other tokens."""
+    context = browser.new_context(base_url=home.url, service_workers="block", **options)
+    session = {
+        **(tokens or home.tokens),
+        "hassUrl": home.url,
+        "clientId": home.client,
+        "expires": 2**50,
+    }
+    context.add_init_script(
+        f"localStorage.hassTokens = {json.dumps(json.dumps(session))}"
+    )
+    return context.new_page()
+
+
+def field(page: Page, name: str) -> Locator:
+    """Return the open form's field for an option."""
+    page.locator("step-flow-form ha-selector").first.wait_for()
+    fields = page.locator("step-flow-form ha-selector")
+    names = fields.evaluate_all("all => all.map(selector => selector.name)")
+    return fields.nth(names.index(name))
+
+
+def start_flow(page: Page, choice: str) -> None:
+    """Go from the Helpers page to the first form of a new counter."""
+    page.goto("/config/helpers")
+    page.get_by_role("button", name="Create helper").first.click()
+    dialog = page.locator("dialog-helper-detail")
+    dialog.locator("input").first.fill("Windowed")
+    dialog.get_by_text("Windowed counter").click()
+    page.locator("step-flow-menu").get_by_text(choice).click()
+
+
+def next_step(page: Page, title: str) -> None:
+    """Submit a form, and wait for the one with this title."""
+    page.get_by_role("button", name="Next").click()
+    page.locator("dialog-data-entry-flow").get_by_text(title, exact=True).wait_for()
+
+
+def add_target(page: Page, name: str) -> None:
+    """Pick an entity in the target selector."""
+    page.get_by_role("button", name="Add target").click()
+    picker = page.locator("ha-picker-combo-box")
+    picker.locator("input").fill(name)
+    picker.locator("ha-combo-box-item").filter(has_text=name).first.click()
+    picker.wait_for(state="detached")
