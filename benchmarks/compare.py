@@ -2,7 +2,14 @@
 
 from collections.abc import Iterator, Mapping
 
-from .recipes import BUILT_IN, Recipe, bare_listener, source_alone, windowed_counter
+from .recipes import (
+    BUILT_IN,
+    SLOW,
+    Recipe,
+    bare_listener,
+    source_alone,
+    windowed_counter,
+)
 from .rig import Cost, rig
 
 OURS = "**Windowed counter**"
@@ -26,10 +33,11 @@ async def _compare(
     costs: dict[str, list[Cost]] = {}
     for _ in range(rounds):
         for name, recipe in {"": source_alone, **recipes}.items():
+            share = times // 10 if recipe in SLOW and times > 10_000 else times
             async with rig(recording) as bench:
                 await recipe(bench, limit)
-                cost = await bench.measure(bench.pulse, times, pause)
-            if name and bench.triggers != times // limit:
+                cost = await bench.measure(bench.pulse, share, pause)
+            if name and bench.triggers != share // limit:
                 raise AssertionError(f"{name}: {bench.triggers} triggers at {limit}")
             costs.setdefault(name, []).append(cost)
     best = {name: min(runs) for name, runs in costs.items()}
@@ -61,10 +69,10 @@ async def flood(rounds: int) -> Table:
     ours: dict[str, Recipe] = {OURS: windowed_counter}
     everyone = {**ours, **BUILT_IN, "bare listener (the floor)": bare_listener}
     columns = [
-        await _compare(everyone, rounds, 3, 30_000),
-        await _compare(everyone, rounds, 100, 30_000),
-        await _compare(everyone, rounds, 1000, 30_000),
-        await _compare(ours, rounds, 10_000, 30_000),
+        await _compare(everyone, rounds, 3, 90_000),
+        await _compare(everyone, rounds, 100, 90_000),
+        await _compare(everyone, rounds, 1000, 90_000),
+        await _compare(ours, rounds, 10_000, 90_000),
     ]
     header = ["Recipe", "Limit 3", "100", "1,000", "10,000"]
     return [header, *_rows(columns, with_rows=False)]

@@ -151,3 +151,5 @@ BUILT_IN: dict[str, Recipe] = {
     "`history_stats`": history_stats,
     "`statistics`": statistics,
 }
+# These take a tenth of a long flood, which is still several seconds of it.
+SLOW = (counter_and_timer, template_sensor, history_stats)

@@ -68,7 +68,7 @@ def start_flow(page: Page, choice: str) -> None:
 
 def next_step(page: Page, title: str) -> None:
     """Submit a form, and wait for the one with this title."""
-    page.get_by_role("button", name="Next").click()
+    page.locator("ha-dialog-footer").get_by_role("button", name="Next").click()
     page.locator("dialog-data-entry-flow").get_by_text(title, exact=True).wait_for()
 
 
@@ -77,5 +77,5 @@ def add_target(page: Page, name: str) -> None:
     page.get_by_role("button", name="Add target").click()
     picker = page.locator("ha-picker-combo-box")
     picker.locator("input").fill(name)
-    picker.locator("ha-combo-box-item").filter(has_text=name).first.click()
+    picker.get_by_text(name, exact=True).first.click()
     picker.wait_for(state="detached")

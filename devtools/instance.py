@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 import socket
 import subprocess
 import sys
@@ -46,12 +47,12 @@ class Instance:
         config: Mapping[str, Any] | None = None,
         *,
         port: int = 0,
-        python: str | Path = sys.executable,
+        python: str | Path | None = None,
         link_integration: bool = True,
     ) -> None:
         self.folder = folder
         self.log = folder / "console.log"
-        self._python = python
+        self._python = python or os.environ.get("HASS_PYTHON", sys.executable)
         port = claim_port(port)
         self.url = f"http://{LOOPBACK}:{port}"
         self.tokens: dict[str, Any] = {}

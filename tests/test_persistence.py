@@ -86,11 +86,12 @@ async def test_an_end_during_downtime_is_reported_once_started(home, options, ev
 
 async def test_a_trigger_during_start_up_waits_for_automations(home):
     home.hass.set_state(CoreState.not_running)
-    await home.add(count_limit=1)
+    await home.add(count_limit=1, cooldown=60, heartbeat=1)
     await home.act("count")
-    assert not home.triggers
+    await home.wait(10)
+    assert not home.events
     await home.finish_booting()
-    assert len(home.triggers) == 1
+    assert home.types == ["triggered", "cooldownstarted"]
 
 
 async def test_a_stale_clock_at_boot_adds_no_time(home):

@@ -167,6 +167,9 @@ class Runtime:
     def _queue(
         self, event: EventType, cycle: Cycle, fields: Mapping[str, Any] | None
     ) -> None:
+        if not self._started and event == "query" and fields:
+            # Heartbeats held through start-up would arrive in one stale burst.
+            return
         envelope = build_envelope(
             self.entity_id,
             self.options.name,
