@@ -97,6 +97,24 @@ async def _start_up(counters: int) -> float:
     return cpu * 1000
 
 
+async def _one_save(size: int, **options: Any) -> float:
+    async with rig() as bench:
+        await add_ours(bench, 100_000, kind="action", **options)
+        for number in range(size):
+            await _action(size, bench, number)
+        cost = await bench.measure(partial(_action, size, bench), 3, pause=1.1)
+    return cost.cpu / 1000
+
+
+async def _sized_jobs(times: int) -> list[float]:
+    return [
+        await _start_up(50 * times),
+        await _one_save(1000 * times),
+        await _one_save(1000 * times, grouping="separate"),
+        *await _backtest(100_000 * times),
+    ]
+
+
 async def _timed(job: Awaitable[Any]) -> tuple[float, float]:
     """Return a job's milliseconds, and the event loop's longest wait meanwhile."""
     task, longest = asyncio.ensure_future(job), 0.0
@@ -188,16 +206,18 @@ async def ways_in(rounds: int) -> Table:
 
 
 async def jobs(rounds: int) -> Table:
-    """Milliseconds: CPU for start-up, and elapsed time for the rest."""
+    """Milliseconds: CPU for start-up and saves, and elapsed time for the rest."""
     small, large = [], []
     for _ in range(rounds):
-        small.append([await _start_up(50), *await _backtest(100_000)])
-        large.append([await _start_up(500), *await _backtest(1_000_000)])
+        small.append(await _sized_jobs(1))
+        large.append(await _sized_jobs(10))
     names = (
         ("Start-up, by counters", "50"),
+        ("A lone candidate and its save, by live counts", "1,000"),
+        ("A lone candidate and its save, by `separate` keys", "1,000"),
         ("Backtest, by rows", "100,000"),
         ("Preview after an edit (the slowest of four rules)", "100,000"),
-        ("The event loop's longest wait during both", "100,000"),
+        ("The event loop's longest wait during a backtest or preview", "100,000"),
     )
     return [
         ["Job", "Size", "Time", "At ten times the size"],

@@ -21,4 +21,6 @@ COMPONENTS = (
 if __name__ == "__main__":
     for component in COMPONENTS:
         manifest = files("homeassistant") / "components" / component / "manifest.json"
-        print(*json.loads(manifest.read_text()).get("requirements", ()), sep="\n")
+        for requirement in json.loads(manifest.read_text()).get("requirements", ()):
+            # A package mirror may lag behind the frontend's frequent patch releases.
+            print(requirement.replace("-frontend==", "-frontend<="))

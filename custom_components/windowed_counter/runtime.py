@@ -17,7 +17,7 @@ from .const import EVENT_OTHER, EVENT_QUERY, EVENT_TRIGGERED
 from .display import Display
 from .engine.counter import Counter
 from .engine.cycle import Cycle
-from .engine.model import NEVER, Candidate, EventType
+from .engine.model import NEVER, SECOND, Candidate, EventType
 from .envelope import Envelope, build_envelope
 from .issues import Issues
 from .loop_guard import LoopGuard
@@ -30,7 +30,7 @@ type Filter = Callable[[Candidate, Mapping[str, Any] | None], bool]
 
 # The bus refuses more than 10,000 events, automations' included, from one listener.
 _EVENTS_PER_TURN: Final = range(1000)
-_SOON: Final = 250
+_SOON: Final = SECOND // 4
 _ENDS: Final = ("windowexpired", "cooldownended")
 
 

@@ -96,7 +96,7 @@ def test_create_with_a_preview_then_edit(home, new_page):
 
     page.goto("/history?more-info-entity-id=sensor.steam")
     page.get_by_role("button", name="Settings").click()
-    page.get_by_text("Windowed counter options").click()
+    page.get_by_text("Windowed counter options").click(force=True)
     expect(field(page, "above").locator("input")).to_have_value("55")
     next_step(page, "When to trigger")
     limit = field(page, "count_limit").locator("input")

@@ -197,3 +197,18 @@ async def test_no_repair_for_an_entity_that_may_still_be_loading(home):
     await home.report("sensor.late", "1")
     await home.finish_booting()
     assert home.issues["source_missing"]["sources"] == "sensor.never"
+
+
+async def test_an_entity_that_leaves_under_a_new_name_returns_as_a_baseline(
+    home, registry
+):
+    area = ar.async_get(home.hass).async_create("Hall")
+    registry.async_update_entity("binary_sensor.a", area_id=area.id)
+    await home.add(kind="state", target={"area_id": area.id})
+    registry.async_update_entity(
+        "binary_sensor.a", new_entity_id="binary_sensor.b", area_id=None
+    )
+    await home.report("binary_sensor.b", "on")
+    registry.async_update_entity("binary_sensor.b", area_id=area.id)
+    await home.report("binary_sensor.b", "on", rssi=1)
+    assert not home.events

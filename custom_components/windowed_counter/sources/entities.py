@@ -60,13 +60,14 @@ class EntityWatcher:
         elif old not in self._detectors:
             return
         if old in self._detectors:
+            # Its last value carries over, so the move itself is no change.
             self._detectors[new] = self._detectors[old]
         self._runtime.rename_key(old, new, parse_options(entry.options))
 
     def _watch(self, entity_ids: set[str]) -> None:
-        for entity_id in self._listeners.keys() - entity_ids:
+        for entity_id in self._detectors.keys() - entity_ids:
             del self._detectors[entity_id]
-            for remove in self._listeners.pop(entity_id):
+            for remove in self._listeners.pop(entity_id, ()):
                 remove()
         trackers: list[Any] = [async_track_state_change_event]
         if self._rule.counts_repeats:
