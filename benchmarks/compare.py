@@ -67,7 +67,7 @@ def _rows(columns: list[dict[str, Cost]], with_rows: bool) -> Iterator[list[str]
 async def flood(rounds: int) -> Table:
     """CPU µs per occurrence in a flood, recorder off."""
     ours: dict[str, Recipe] = {OURS: windowed_counter}
-    everyone = {**ours, **BUILT_IN, "bare listener (the floor)": bare_listener}
+    everyone = {**ours, **BUILT_IN, "a bare state listener": bare_listener}
     columns = [
         await _compare(everyone, rounds, 3, 90_000),
         await _compare(everyone, rounds, 100, 90_000),

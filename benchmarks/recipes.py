@@ -130,7 +130,7 @@ async def statistics(rig: Rig, limit: int) -> None:
 
 
 async def bare_listener(rig: Rig, limit: int) -> None:
-    """Count in a variable, with no window, entities or file: the floor."""
+    """Count in a variable, with no window, entities or file."""
     count = 0
 
     @callback

@@ -26,6 +26,7 @@ if __name__ == "__main__":
         next_step(page, "When to trigger")
         field(page, "count_limit").locator("input").fill("4")
         field(page, "window").locator("input").nth(2).fill("45")
+        page.keyboard.press("Tab")
         page.get_by_text("Preview:").click()
         expect(page.locator("entity-preview-row")).to_contain_text("Peak count 4")
         page.locator("home-assistant-main").evaluate("main => (main.style.opacity = 0)")

@@ -1,5 +1,7 @@
 """Counting entities: reports, targets, renames and missing sources."""
 
+from unittest.mock import patch
+
 import pytest
 from homeassistant.core import CoreState
 from homeassistant.helpers import (
@@ -202,13 +204,25 @@ async def test_no_repair_for_an_entity_that_may_still_be_loading(home):
 async def test_an_entity_that_leaves_under_a_new_name_returns_as_a_baseline(
     home, registry
 ):
-    area = ar.async_get(home.hass).async_create("Hall")
-    registry.async_update_entity("binary_sensor.a", area_id=area.id)
-    await home.add(kind="state", target={"area_id": area.id})
+    labels = {lr.async_get(home.hass).async_create("Watched").label_id}
+    registry.async_update_entity("binary_sensor.a", labels=labels)
+    await home.add(kind="state", target={"label_id": "watched"})
     registry.async_update_entity(
-        "binary_sensor.a", new_entity_id="binary_sensor.b", area_id=None
+        "binary_sensor.a", new_entity_id="binary_sensor.b", labels=set()
     )
     await home.report("binary_sensor.b", "on")
-    registry.async_update_entity("binary_sensor.b", area_id=area.id)
+    registry.async_update_entity("binary_sensor.b", labels=labels)
     await home.report("binary_sensor.b", "on", rssi=1)
     assert not home.events
+
+
+async def test_counters_that_share_an_entity_do_not_depend_on_each_other(home, caplog):
+    await home.report("switch.a", "off")
+    faulty = await home.add(**watching("switch.a"), name="Faulty")
+    await home.add(**watching("switch.a"))
+    with patch.object(faulty.runtime_data, "count", side_effect=RuntimeError):
+        await home.report("switch.a", "on")
+    await home.hass.config_entries.async_unload(faulty.entry_id)
+    await home.report("switch.a", "off")
+    assert home.count == 2
+    assert "Could not count switch.a" in caplog.text
