@@ -57,7 +57,7 @@ def _rows(columns: list[dict[str, Cost]], with_rows: bool) -> Iterator[list[str]
 
     def ratio(costs: dict[str, Cost]) -> str:
         rivals = [cost.cpu for name, cost in costs.items() if name in BUILT_IN]
-        return f"1/{min(rivals) / costs[OURS].cpu:.1f}" if rivals else ""
+        return f"{costs[OURS].cpu / min(rivals):.3f}" if rivals else ""
 
     for name in columns[0]:
         yield [name, *(cell(costs.get(name)) for costs in columns)]

@@ -102,7 +102,7 @@ async def _one_save(size: int, **options: Any) -> float:
         await add_ours(bench, 100_000, kind="action", **options)
         for number in range(size):
             await _action(size, bench, number)
-        cost = await bench.measure(partial(_action, size, bench), 3, pause=1.1)
+        cost = await bench.measure(partial(_action, size, bench), 10, pause=1.1)
     return cost.cpu / 1000
 
 

@@ -61,11 +61,16 @@ class Saver:
     def _take(self) -> json_fragment:
         self.pending, self._saved_at = False, self.clock.now()
         self.clock.follow_system_clock()
-        state = {
-            "now": self._saved_at,
-            "wall_offset": self.clock.offset,
-            "fingerprint": self.fingerprint,
-            "counter": snapshot.dump(self._counter),
-        }
-        # A fragment escapes the indentation that would triple a long list's size.
-        return json_fragment(json_bytes(state))
+        return _encode(
+            {
+                "now": self._saved_at,
+                "wall_offset": self.clock.offset,
+                "fingerprint": self.fingerprint,
+                "counter": snapshot.dump(self._counter, _encode),
+            }
+        )
+
+
+def _encode(data: dict[str, Any]) -> json_fragment:
+    # A fragment escapes the indentation that would triple a long list's size.
+    return json_fragment(json_bytes(data))

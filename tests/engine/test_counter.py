@@ -49,11 +49,11 @@ class Subject:
 
     def save_and_restore(self):
         old = self.counter
-        saved = json.loads(json.dumps(snapshot.dump(old)))
+        saved = json.loads(json.dumps(snapshot.dump(old, dict)))
         self.counter = Counter(old.settings, self._heard)
         snapshot.restore_controls(self.counter, saved)
         snapshot.restore_counts(self.counter, saved, old.now)
-        assert json.loads(json.dumps(snapshot.dump(self.counter))) == saved
+        assert json.loads(json.dumps(snapshot.dump(self.counter, dict))) == saved
 
 
 def by_key(events):
@@ -112,6 +112,11 @@ def test_agrees_with_brute_force(window_mode, grouping, cooldown_mode):
             getattr(subject.counter, method)(
                 model.now, candidate(value) if method == "count" else value
             )
+
+            remembered = snapshot.dump(subject.counter, dict)
+            for cycle in subject.counter.cycles.values():
+                cycle.saved = None
+            assert remembered == snapshot.dump(subject.counter, dict)
 
             cycle = subject.counter.cycle()
             live = cycle.phase != "idle"

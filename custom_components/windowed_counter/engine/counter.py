@@ -100,6 +100,7 @@ class Counter:
         live.append((key, now))
         cycle.total += 1
         cycle.last_counted = candidate
+        cycle.saved = None
         if len(live) >= self.count_limit:
             return self._trigger(cycle)
         if self._sliding and self._live is LatestPerKey:
@@ -163,6 +164,7 @@ class Counter:
             held.clear()
             held.extend(entries)
         for cycle in (self.resting, *self.cycles.values()):
+            cycle.saved = None
             if cycle.last_counted and cycle.last_counted["key"] == old:
                 cycle.last_counted = {**cycle.last_counted, "key": new}
 
@@ -207,6 +209,7 @@ class Counter:
         cycle = cycle or self.resting
         cycle.ignored_count += 1
         cycle.last_ignored = self.now
+        cycle.saved = None
         self._emit("counted", cycle, {"ignored": True, "candidate": candidate})
 
     def _trigger(self, cycle: Cycle) -> None:
@@ -243,6 +246,7 @@ class Counter:
 
     def _schedule(self, cycle: Cycle, ends: int) -> None:
         cycle.ends = ends
+        cycle.saved = None
         self._by_deadline.changed.add(cycle.slot)
         self._by_nearness.changed.add(cycle.slot)
         if ends < self.due:

@@ -73,6 +73,8 @@ class Cycle:
     last_counted: Candidate | None = None
     ignored_count: int = 0
     last_ignored: int | None = None
+    # Its saved form, until it next changes; a save then passes quickly over many keys.
+    saved: object = None
 
     @property
     def count(self) -> int:

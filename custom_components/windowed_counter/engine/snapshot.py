@@ -1,6 +1,6 @@
 """A counter's whole state as plain data, and back."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from .counter import Counter
@@ -18,8 +18,16 @@ _CYCLE_FIELDS = (
 )
 
 
-def dump(counter: Counter) -> dict[str, Any]:
-    """Return a copy of the counter's state that later inputs leave alone."""
+def dump(
+    counter: Counter, encode: Callable[[dict[str, Any]], object]
+) -> dict[str, Any]:
+    """Return a copy of the counter's state that later inputs leave alone.
+
+    Live cycles are passed through `encode`, but only those that have changed.
+    """
+    for cycle in counter.cycles.values():
+        if cycle.saved is None:
+            cycle.saved = encode(_dump_cycle(cycle))
     settings = counter.settings
     counter.recent.drop_until(counter.now - settings.min_gap)
     beat = counter.next_heartbeat
@@ -31,7 +39,7 @@ def dump(counter: Counter) -> dict[str, Any]:
         "next_heartbeat": None if beat == NEVER else beat,
         "recent": list(counter.recent.entries()),
         "resting": _dump_cycle(counter.resting),
-        "cycles": [_dump_cycle(cycle) for cycle in counter.cycles.values()],
+        "cycles": [cycle.saved for cycle in counter.cycles.values()],
     }
 
 
