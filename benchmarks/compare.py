@@ -1,9 +1,11 @@
 """This integration beside the built-in recipes, interleaved in one run."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Mapping
+from typing import NamedTuple
 
 from .recipes import (
     BUILT_IN,
+    GLUED,
     SLOW,
     Recipe,
     bare_listener,
@@ -13,8 +15,15 @@ from .recipes import (
 from .rig import Cost, rig
 
 OURS = "**Windowed counter**"
+_CHEAPEST = {"cheapest built-in": BUILT_IN}
 
 type Table = list[list[str]]
+type Column = dict[str, float]
+
+
+class _Figures(NamedTuple):
+    rows: Column
+    cpu: Column
 
 
 async def _compare(
@@ -25,7 +34,7 @@ async def _compare(
     *,
     recording: bool = False,
     pause: float = 0,
-) -> dict[str, Cost]:
+) -> _Figures:
     """Return each recipe's cost above that of the source alone.
 
     Of several rounds the cheapest stands, since a busy machine only ever adds time.
@@ -42,54 +51,57 @@ async def _compare(
             costs.setdefault(name, []).append(cost)
     best = {name: min(runs) for name, runs in costs.items()}
     source = best.pop("")
-    return {n: Cost(c.cpu - source.cpu, c.rows - source.rows) for n, c in best.items()}
+    return _Figures(
+        {name: cost.rows - source.rows for name, cost in best.items()},
+        {name: cost.cpu - source.cpu for name, cost in best.items()},
+    )
 
 
-def _rows(columns: list[dict[str, Cost]], with_rows: bool) -> Iterator[list[str]]:
-    def cell(cost: Cost | None) -> str:
-        if cost is None:
+def _rows(columns: list[Column], rivals: Mapping[str, Container[str]]) -> Table:
+    """Return a row for each recipe, and one for our ratio to each set of rivals."""
+
+    def ratio(column: Column, names: Container[str]) -> str:
+        theirs = [figure for name, figure in column.items() if name in names]
+        return f"{column[OURS] / min(theirs):.3f}" if theirs else ""
+
+    def cell(figure: float | None) -> str:
+        if figure is None:
             return ""
-        return (
-            f"{cost.cpu:,.0f} µs, {cost.rows:.3f} rows"
-            if with_rows
-            else f"{cost.cpu:,.1f}"
-        )
+        return f"{figure:,.0f}" if figure >= 100 else f"{figure:.3g}"
 
-    def ratio(costs: dict[str, Cost]) -> str:
-        rivals = [cost.cpu for name, cost in costs.items() if name in BUILT_IN]
-        return f"{costs[OURS].cpu / min(rivals):.3f}" if rivals else ""
-
-    for name in columns[0]:
-        yield [name, *(cell(costs.get(name)) for costs in columns)]
-    yield ["Windowed counter ÷ cheapest built-in", *map(ratio, columns)]
+    table = [[name, *(cell(c.get(name)) for c in columns)] for name in columns[0]]
+    for label, names in rivals.items():
+        table.append([f"Ours ÷ {label}", *(ratio(c, names) for c in columns)])
+    return table
 
 
 async def flood(rounds: int) -> Table:
     """CPU µs per occurrence in a flood, recorder off."""
     ours: dict[str, Recipe] = {OURS: windowed_counter}
     everyone = {**ours, **BUILT_IN, "a bare state listener": bare_listener}
+    runs = ((everyone, 3), (everyone, 100), (everyone, 1000), (ours, 10_000))
     columns = [
-        await _compare(everyone, rounds, 3, 90_000),
-        await _compare(everyone, rounds, 100, 90_000),
-        await _compare(everyone, rounds, 1000, 90_000),
-        await _compare(ours, rounds, 10_000, 90_000),
+        (await _compare(recipes, rounds, limit, 90_000)).cpu for recipes, limit in runs
     ]
     header = ["Recipe", "Limit 3", "100", "1,000", "10,000"]
-    return [header, *_rows(columns, with_rows=False)]
+    return [header, *_rows(columns, _CHEAPEST)]
 
 
 async def recorded(rounds: int) -> Table:
-    """CPU and recorder rows per occurrence, with SQLite."""
+    """CPU µs and recorder rows per occurrence, with SQLite."""
     everyone: dict[str, Recipe] = {OURS: windowed_counter, **BUILT_IN}
-    columns = [
-        await _compare(everyone, rounds, 1000, 2000, recording=True),
-        await _compare(everyone, rounds, 3, 30, recording=True, pause=0.3),
-        await _compare(everyone, rounds, 1000, 30, recording=True, pause=0.3),
-    ]
+    # No CPU figure: ours is lost in the noise of recording the source's flood.
+    columns = [(await _compare(everyone, rounds, 1000, 2000, recording=True)).rows]
+    for limit in (3, 1000):
+        columns += await _compare(
+            everyone, rounds, limit, 60, recording=True, pause=0.3
+        )
     header = [
         "Recipe",
-        "Flood, limit 1,000",
-        "Every 300 ms, limit 3",
-        "Every 300 ms, limit 1,000",
+        "Flood, limit 1,000: rows",
+        "Every 300 ms, limit 3: rows",
+        "µs",
+        "Every 300 ms, limit 1,000: rows",
+        "µs",
     ]
-    return [header, *_rows(columns, with_rows=True)]
+    return [header, *_rows(columns, {**_CHEAPEST, "counter + timer": {GLUED}})]
