@@ -15,14 +15,14 @@ from homeassistant.helpers.start import async_at_started
 from homeassistant.helpers.typing import ConfigType
 
 from .const import DOMAIN, EVENT_OTHER, EVENT_QUERY
-from .errors import InvalidValue
 from .frontend import async_setup_card
-from .issues import Issues
-from .options import parse_options
-from .runtime import CounterEntry, Runtime
+from .runtime.issues import Issues
+from .runtime.runtime import CounterEntry, Runtime
 from .services import async_setup_services
-from .sources import async_setup_sources
-from .store import CounterStore
+from .settings.errors import InvalidValue
+from .settings.options import parse_options
+from .sources.setup import async_setup_sources
+from .storage.store import CounterStore
 
 CONFIG_SCHEMA: Final = cv.config_entry_only_config_schema(DOMAIN)
 PLATFORMS: Final = (Platform.SENSOR, Platform.SWITCH, Platform.EVENT)

@@ -12,7 +12,7 @@ from homeassistant.core import callback
 
 from .const import DOMAIN
 from .flow.steps import CounterSteps, Input
-from .options import Kind
+from .settings.options import Kind
 
 
 class CounterConfigFlow(CounterSteps, ConfigFlow, domain=DOMAIN):

@@ -5,7 +5,7 @@ from typing import Any, Final
 from homeassistant.components.diagnostics.const import REDACTED
 from homeassistant.core import HomeAssistant
 
-from .runtime import CounterEntry
+from .runtime.runtime import CounterEntry
 
 # Any integration's trigger may hold a secret, such as a webhook's ID, under any name.
 # So these fields are shown, and all others are hidden.

@@ -10,8 +10,8 @@ from homeassistant.helpers.device_registry import DeviceEntryType, DeviceInfo
 from homeassistant.helpers.entity import Entity
 
 from .const import DOMAIN
-from .runtime import Runtime
-from .status import Status
+from .runtime.runtime import Runtime
+from .runtime.status import Status
 
 
 class CounterEntity(Entity):

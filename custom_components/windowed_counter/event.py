@@ -7,8 +7,8 @@ from homeassistant.core import Context, HomeAssistant, callback
 from homeassistant.helpers.entity_platform import AddConfigEntryEntitiesCallback
 
 from .entity import CounterEntity
-from .envelope import Envelope
-from .runtime import CounterEntry
+from .runtime.envelope import Envelope
+from .runtime.runtime import CounterEntry
 
 PARALLEL_UPDATES = 0
 

@@ -6,7 +6,7 @@ from typing import Any, Final
 from homeassistant.core import Event, HomeAssistant, callback, valid_entity_id
 
 from .const import DOMAIN, EVENT_TRIGGERED
-from .text import describe_duration, translate
+from .settings.wording import describe_duration, translate
 
 _SOURCES_NAMED: Final = 5
 

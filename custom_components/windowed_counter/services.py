@@ -17,13 +17,13 @@ from homeassistant.exceptions import Unauthorized
 from homeassistant.helpers.service import async_register_platform_entity_service
 from homeassistant.helpers.typing import VolDictType
 
-from .backtest import OVERRIDES, async_backtest
 from .const import DOMAIN
 from .engine.counter import Counter
 from .engine.model import EventType
 from .entity import CounterEntity
-from .errors import InvalidValue
-from .values import (
+from .history.backtest import OVERRIDES, async_backtest
+from .settings.errors import InvalidValue
+from .settings.values import (
     MAX_KEY_LENGTH,
     as_milliseconds,
     as_number,

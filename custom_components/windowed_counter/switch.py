@@ -8,8 +8,8 @@ from homeassistant.helpers.entity_platform import AddConfigEntryEntitiesCallback
 
 from .engine.counter import Counter
 from .entity import StatusEntity
-from .runtime import CounterEntry
-from .status import Status
+from .runtime.runtime import CounterEntry
+from .runtime.status import Status
 
 PARALLEL_UPDATES = 0
 

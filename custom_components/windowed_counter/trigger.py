@@ -16,7 +16,7 @@ from homeassistant.helpers.typing import ConfigType
 
 from .const import EVENT_OTHER, EVENT_TRIGGERED
 from .engine.model import EventType
-from .target import Target, combine
+from .sources.target import Target, combine
 
 _SCHEMA: Final = vol.Schema(
     {vol.Required("target"): cv.TARGET_FIELDS, vol.Optional("options"): {}}

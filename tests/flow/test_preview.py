@@ -4,7 +4,7 @@ from unittest.mock import patch
 
 import pytest
 
-from custom_components.windowed_counter import backtest
+from custom_components.windowed_counter.history import backtest
 
 from ..home import DOMAIN, at
 

@@ -10,8 +10,8 @@ from homeassistant.helpers import selector
 
 from ..engine.detector import DROPOUTS, CountWhen
 from ..engine.model import DAY, MINUTE, SECOND, CooldownMode, Grouping, WindowMode
-from ..options import DEFAULTS, Countdown
-from ..values import MAX_COUNT_LIMIT
+from ..settings.options import DEFAULTS, Countdown
+from ..settings.values import MAX_COUNT_LIMIT
 
 ADVANCED: Final = "advanced"
 _REQUIRED: Final = frozenset({"name", "target", "triggers", "count_when"})

@@ -12,11 +12,16 @@ from homeassistant.helpers.translation import async_get_translations
 from homeassistant.util import dt as dt_util
 from homeassistant.util.hass_dict import HassKey
 
-from ..backtest import DEFAULT_DURATION, Backtest, async_prepare, replayable_source
 from ..const import DOMAIN
-from ..errors import CounterError
-from ..options import parse_options
-from ..text import translate
+from ..history.backtest import (
+    DEFAULT_DURATION,
+    Backtest,
+    async_prepare,
+    replayable_source,
+)
+from ..settings.errors import CounterError
+from ..settings.options import parse_options
+from ..settings.wording import translate
 from .forms import RULE_FORM
 
 # By flow ID, for the flows that have reached their last step.

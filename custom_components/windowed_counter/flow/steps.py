@@ -12,8 +12,8 @@ from homeassistant.helpers.trigger import async_validate_trigger_config
 
 from ..const import DOMAIN
 from ..engine.detector import DROPOUTS, StateRule, canonical, detector_for
-from ..errors import InvalidValue
-from ..options import (
+from ..settings.errors import InvalidValue
+from ..settings.options import (
     DEFAULTS,
     EntitySource,
     TriggerSource,
@@ -21,9 +21,9 @@ from ..options import (
     parse_options,
     parse_source,
 )
+from ..settings.values import DURATIONS, parse_text, parse_texts
 from ..sources.conditions import async_build_conditions
-from ..target import Target
-from ..values import DURATIONS, parse_text, parse_texts
+from ..sources.target import Target
 from . import preview
 from .forms import RULE_FORM, SOURCE_FORMS, Form, as_duration, states_form
 

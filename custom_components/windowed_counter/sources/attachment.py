@@ -11,7 +11,7 @@ from homeassistant.core import CALLBACK_TYPE, callback
 from homeassistant.helpers import device_registry as dr, entity_registry as er
 from homeassistant.helpers.dispatcher import async_dispatcher_connect
 
-from ..runtime import Runtime
+from ..runtime.runtime import Runtime
 
 _LOGGER = logging.getLogger(__name__)
 

@@ -11,7 +11,7 @@ from homeassistant.helpers.trace import trace_clear
 from homeassistant.helpers.typing import ConfigType
 
 from ..engine.model import Candidate
-from ..runtime import Runtime
+from ..runtime.runtime import Runtime
 from .attachment import Attachment
 
 _LOGGER = logging.getLogger(__name__)

@@ -7,15 +7,15 @@ from homeassistant.const import EVENT_STATE_CHANGED, EVENT_STATE_REPORTED
 from homeassistant.core import Context, CoreState, callback
 from homeassistant.helpers.start import async_at_started
 
-from ..clock import wall_time
 from ..engine.detector import DROPOUTS, Detector, detector_for
 from ..engine.model import Candidate
-from ..loop_guard import FeedbackLoop
-from ..options import EntitySource, parse_options
-from ..runtime import Runtime
-from ..target import Target
+from ..runtime.clock import wall_time
+from ..runtime.loop_guard import FeedbackLoop
+from ..runtime.runtime import Runtime
+from ..settings.options import EntitySource, parse_options
 from .missing import async_check_missing
 from .router import Router
+from .target import Target
 
 
 class EntityWatcher:

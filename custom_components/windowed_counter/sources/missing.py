@@ -6,8 +6,8 @@ from homeassistant.core import CALLBACK_TYPE, CoreState, Event, callback
 from homeassistant.helpers.event import async_track_state_change_event
 from homeassistant.helpers.start import async_at_started
 
-from ..runtime import Runtime
-from ..target import Target, combine
+from ..runtime.runtime import Runtime
+from .target import Target, combine
 
 
 @callback

@@ -13,13 +13,13 @@ from homeassistant.helpers.template import Template
 from homeassistant.helpers.typing import ConfigType
 
 from ..const import DOMAIN
-from ..loop_guard import FeedbackLoop
-from ..options import TriggerSource
-from ..runtime import Runtime
-from ..target import Target, combine
-from ..values import MAX_KEY_LENGTH
+from ..runtime.loop_guard import FeedbackLoop
+from ..runtime.runtime import Runtime
+from ..settings.options import TriggerSource
+from ..settings.values import MAX_KEY_LENGTH
 from .attachment import Attachment
 from .missing import async_watch_missing
+from .target import Target, combine
 
 _LOGGER = logging.getLogger(__name__)
 

@@ -14,8 +14,8 @@ from homeassistant.core import CALLBACK_TYPE, Context, Event, HomeAssistant, cal
 from homeassistant.helpers.singleton import singleton
 from lru import LRU
 
-from .const import DOMAIN
-from .errors import CounterError
+from ..const import DOMAIN
+from ..settings.errors import CounterError
 from .issues import Issues
 
 _LOGGER = logging.getLogger(__name__)

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from itertools import islice
 from typing import Any, Final
 
+from ..engine.counter import Counter
+from ..engine.cycle import Cycle
+from ..engine.model import EventType
 from .clock import Clock
-from .engine.counter import Counter
-from .engine.cycle import Cycle
-from .engine.model import EventType
 
 type Envelope = dict[str, Any]
 

@@ -10,7 +10,7 @@ from homeassistant.helpers import config_validation as cv
 from homeassistant.helpers.json import json_bytes
 from homeassistant.util.json import json_loads
 
-from .engine.model import DAY, SECOND
+from ..engine.model import DAY, SECOND
 from .errors import InvalidValue
 
 MAX_COUNT_LIMIT: Final = 100_000

@@ -3,7 +3,7 @@
 import pytest
 from homeassistant.helpers import device_registry as dr, entity_registry as er
 
-from .home import at
+from ..home import at
 
 
 async def test_four_entities_on_one_service_device(home):

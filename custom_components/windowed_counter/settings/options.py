@@ -14,8 +14,8 @@ from homeassistant.helpers.target import TargetSelection
 from homeassistant.helpers.template import Template
 from homeassistant.helpers.typing import ConfigType
 
-from .engine.detector import CountWhen, StateRule, ThresholdRule, canonical
-from .engine.model import CooldownMode, Grouping, Settings, WindowMode
+from ..engine.detector import CountWhen, StateRule, ThresholdRule, canonical
+from ..engine.model import CooldownMode, Grouping, Settings, WindowMode
 from .errors import InvalidValue
 from .values import (
     parse_choice,

@@ -7,7 +7,7 @@ import pytest
 from homeassistant.core import Context, callback
 from pytest_homeassistant_custom_component.common import async_capture_events
 
-from .home import DOMAIN, at, watching
+from ..home import DOMAIN, at, watching
 
 
 async def test_the_envelope(home):
@@ -190,7 +190,7 @@ async def test_a_stall_past_several_deadlines(home):
 async def test_setting_the_system_clock_moves_no_deadline(home, step, label):
     await home.add(count_limit=1, cooldown={"minutes": 5})
     await home.act("count")
-    with patch(f"custom_components.{DOMAIN}.clock.time") as system:
+    with patch(f"custom_components.{DOMAIN}.runtime.clock.time") as system:
         system.time = lambda: time.time() + step
         await home.wait(60)
         assert home.status.attributes["label"] == f"Cooldown ends at {label}"

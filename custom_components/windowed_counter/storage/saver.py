@@ -5,10 +5,10 @@ from typing import Any
 
 from homeassistant.helpers.json import json_bytes, json_fragment
 
-from .clock import Clock
-from .engine import snapshot
-from .engine.counter import Counter
-from .engine.model import SECOND
+from ..engine import snapshot
+from ..engine.counter import Counter
+from ..engine.model import SECOND
+from ..runtime.clock import Clock
 from .store import CounterStore
 
 

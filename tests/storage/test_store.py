@@ -8,7 +8,7 @@ from unittest.mock import patch
 
 import pytest
 
-from .home import DOMAIN
+from ..home import DOMAIN
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@
 
 from homeassistant.exceptions import ServiceValidationError
 
-from .const import DOMAIN
+from ..const import DOMAIN
 
 
 class CounterError(ServiceValidationError):

@@ -15,9 +15,9 @@ from homeassistant.const import (
 from homeassistant.core import CoreState
 from homeassistant.helpers.storage import Store
 
-from custom_components.windowed_counter.runtime import Runtime
+from custom_components.windowed_counter.runtime.runtime import Runtime
 
-from .home import DOMAIN, FIXTURES, at, watching
+from ..home import DOMAIN, FIXTURES, at, watching
 
 RELEASED = json.loads((FIXTURES / "v1.json").read_text())
 
@@ -99,7 +99,7 @@ async def test_a_stale_clock_at_boot_adds_no_time(home):
     await home.act("count")
     await home.wait(100)
     await home.hass.config_entries.async_unload(home.entry.entry_id)
-    with patch(f"custom_components.{DOMAIN}.clock.time") as system:
+    with patch(f"custom_components.{DOMAIN}.runtime.clock.time") as system:
         system.time = lambda: time.time() - 365 * 86_400
         await home.hass.config_entries.async_setup(home.entry.entry_id)
         await home.wait(50)

@@ -28,9 +28,9 @@ from homeassistant.helpers.recorder import session_scope
 from homeassistant.util.json import json_loads_object
 from sqlalchemy import Connection, func, null, select
 
-from .engine.detector import DROPOUTS, Detector, StateRule, ThresholdRule, detector_for
-from .engine.model import Candidate
-from .errors import CounterError
+from ..engine.detector import DROPOUTS, Detector, StateRule, ThresholdRule, detector_for
+from ..engine.model import Candidate
+from ..settings.errors import CounterError
 
 MAX_ROWS: Final = 2_000_000
 # Few enough live rows not to set off the garbage collector, which stops every thread.

@@ -5,12 +5,12 @@ from typing import Final
 
 from homeassistant.core import Context
 
+from ..engine.counter import Counter
+from ..engine.model import MAX_LIVE_KEYS
+from ..settings.options import Countdown
 from .clock import Clock
-from .engine.counter import Counter
-from .engine.model import MAX_LIVE_KEYS
 from .envelope import Envelope
 from .issues import Issues
-from .options import Countdown
 from .status import Status, build_status, next_refresh
 
 # The promised lag is 250 ms, which has to cover a late timer too.

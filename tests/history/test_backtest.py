@@ -15,7 +15,7 @@ from pytest_homeassistant_custom_component.components.recorder.common import (
     async_wait_recording_done,
 )
 
-from .home import DOMAIN, at, watching
+from ..home import DOMAIN, at, watching
 
 SENSORS = ("sensor.a", "sensor.b", "sensor.c")
 
@@ -204,7 +204,7 @@ async def test_an_excluded_member_of_a_label_is_named(home):
 async def test_too_many_rows_are_refused(home):
     await home.report("sensor.a", *range(6))
     await home.add(**watching("sensor.a"))
-    with patch(f"custom_components.{DOMAIN}.history.MAX_ROWS", 5):
+    with patch(f"custom_components.{DOMAIN}.history.rows.MAX_ROWS", 5):
         with pytest.raises(ServiceValidationError, match=r"more than 5 rows.*shorter"):
             await backtest(home)
         assert (await backtest(home, duration=4.5))["candidates"] == 5

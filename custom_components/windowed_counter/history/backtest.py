@@ -8,16 +8,16 @@ from homeassistant.components.recorder.entity_options import is_entity_recorded
 from homeassistant.core import HomeAssistant
 from homeassistant.helpers.recorder import get_instance
 
-from .clock import as_iso, wall_time
-from .engine.model import DAY, Settings
-from .engine.replay import replay
-from .errors import CounterError
-from .history import History, read_history
-from .options import DEFAULTS, EntitySource, Options, parse_settings
-from .runtime import Runtime
-from .target import Target
-from .text import describe_duration, translate
-from .values import parse_duration
+from ..engine.model import DAY, Settings
+from ..engine.replay import replay
+from ..runtime.clock import as_iso, wall_time
+from ..runtime.runtime import Runtime
+from ..settings.errors import CounterError
+from ..settings.options import DEFAULTS, EntitySource, Options, parse_settings
+from ..settings.values import parse_duration
+from ..settings.wording import describe_duration, translate
+from ..sources.target import Target
+from .rows import History, read_history
 
 DEFAULT_DURATION: Final = 7 * DAY
 OVERRIDES: Final = ("count_limit", "window", "window_mode", "cooldown")

@@ -4,11 +4,11 @@ from typing import Any, Final
 
 from homeassistant.util import dt as dt_util
 
+from ..engine.counter import Counter
+from ..engine.cycle import Cycle
+from ..engine.model import DAY, MINUTE, NEVER, SECOND
+from ..settings.options import Countdown
 from .clock import Clock, as_datetime
-from .engine.counter import Counter
-from .engine.cycle import Cycle
-from .engine.model import DAY, MINUTE, NEVER, SECOND
-from .options import Countdown
 
 type Status = tuple[str, dict[str, Any]]
 """The status sensor's state and attributes."""

@@ -11,10 +11,10 @@ from homeassistant.exceptions import HomeAssistantError, UnsupportedStorageVersi
 from homeassistant.helpers.storage import Store
 from homeassistant.util import dt as dt_util
 
-from .const import DOMAIN
-from .engine.model import DAY
-from .issues import Issues
-from .values import MAX_COUNT_LIMIT, MAX_DURATION
+from ..const import DOMAIN
+from ..engine.model import DAY
+from ..runtime.issues import Issues
+from ..settings.values import MAX_COUNT_LIMIT, MAX_DURATION
 
 _LOGGER = logging.getLogger(__name__)
 

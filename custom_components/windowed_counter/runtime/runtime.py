@@ -13,17 +13,17 @@ from typing import Any, Concatenate, Final
 from homeassistant.config_entries import ConfigEntry
 from homeassistant.core import Context, HomeAssistant, callback
 
-from .const import EVENT_OTHER, EVENT_QUERY, EVENT_TRIGGERED
+from ..const import EVENT_OTHER, EVENT_QUERY, EVENT_TRIGGERED
+from ..engine.counter import Counter
+from ..engine.cycle import Cycle
+from ..engine.model import NEVER, SECOND, Candidate, EventType
+from ..settings.options import Options
+from ..storage.saver import Saver
+from ..storage.store import CounterStore
 from .display import Display
-from .engine.counter import Counter
-from .engine.cycle import Cycle
-from .engine.model import NEVER, SECOND, Candidate, EventType
 from .envelope import Envelope, build_envelope
 from .issues import Issues
 from .loop_guard import LoopGuard
-from .options import Options
-from .saver import Saver
-from .store import CounterStore
 
 type CounterEntry = ConfigEntry[Runtime]
 type Filter = Callable[[Candidate, Mapping[str, Any] | None], bool]

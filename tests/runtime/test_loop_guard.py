@@ -6,7 +6,7 @@ import pytest
 from homeassistant.core import Context, callback
 from homeassistant.setup import async_setup_component
 
-from .home import DOMAIN, watching
+from ..home import DOMAIN, watching
 
 TOGGLE = {"action": "input_boolean.toggle", "entity_id": "input_boolean.a"}
 

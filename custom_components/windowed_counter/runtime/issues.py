@@ -6,7 +6,7 @@ from homeassistant.config_entries import ConfigEntry
 from homeassistant.core import HomeAssistant, callback
 from homeassistant.helpers import issue_registry as ir
 
-from .const import DOMAIN
+from ..const import DOMAIN
 
 # These tell of something past, so they stay until the user has read them.
 _TO_ACKNOWLEDGE: Final = frozenset({"store_damaged", "feedback_loop"})

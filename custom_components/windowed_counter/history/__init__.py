@@ -1,0 +1,1 @@
+"""What a counter makes of the recorder's rows."""

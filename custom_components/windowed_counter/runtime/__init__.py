@@ -1,0 +1,1 @@
+"""One running counter: its clock, its events, its display and its repairs."""
