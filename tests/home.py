@@ -43,6 +43,7 @@ class Home:
         self.hass = hass
         self.freezer = freezer
         self.entry = None
+        self.start = START
         # Envelopes from the event and query outputs, each with its time in seconds.
         self.events = []
         self.triggers = []
@@ -60,7 +61,20 @@ class Home:
 
     @property
     def now(self):
-        return (dt_util.utcnow() - START).total_seconds()
+        return (dt_util.utcnow() - self.start).total_seconds()
+
+    @property
+    def iso_now(self):
+        return dt_util.utcnow().isoformat()
+
+    def begin_at(self, start):
+        """Set the clock, and count seconds from there."""
+        self.start = start
+        self.freezer.move_to(start)
+
+    @property
+    def problem(self):
+        return self.status.attributes["problem"]
 
     @property
     def types(self):
@@ -145,13 +159,19 @@ class Home:
         )
         await self.restart()
 
-    async def restart(self, down=0, booting=False):
+    async def unload(self):
         assert await self.hass.config_entries.async_unload(self.entry.entry_id)
+
+    async def load(self):
+        assert await self.hass.config_entries.async_setup(self.entry.entry_id)
+        await self.settle()
+
+    async def restart(self, down=0, booting=False):
+        await self.unload()
         await self.wait(down)
         if booting:
             self.hass.set_state(CoreState.not_running)
-        assert await self.hass.config_entries.async_setup(self.entry.entry_id)
-        await self.settle()
+        await self.load()
 
     async def finish_booting(self):
         self.hass.set_state(CoreState.running)
@@ -198,7 +218,7 @@ class Home:
     async def until(self, seconds):
         """Run the clock, stopping at each of the counters' timers."""
         while True:
-            timers = self._timers_of("Runtime", "Store")
+            timers = self._timers_of("Runtime", "Store", "HealthCheck")
             waits = [timer.when() - self.hass.loop.time() for timer in timers]
             soonest = [
                 self.now + math.ceil(max(wait, 0) * 1000) / 1000 for wait in waits
@@ -209,6 +229,6 @@ class Home:
 
     async def jump(self, seconds):
         """Move the clock in one step, as a stalled loop would see it."""
-        self.freezer.move_to(START + timedelta(milliseconds=round(seconds * 1000)))
+        self.freezer.move_to(self.start + timedelta(milliseconds=round(seconds * 1000)))
         async_fire_time_changed_exact(self.hass)
         await self.settle()

@@ -1,6 +1,7 @@
 """The actions: their input, their targets and who may call them."""
 
 from datetime import timedelta
+from functools import reduce
 from math import inf, nan
 
 import pytest
@@ -65,6 +66,8 @@ async def test_an_invalid_value_is_reported_and_changes_nothing(
     [
         ({"key": "k" * 256}, "at most 255 characters"),
         ({"key": ["a"]}, "one piece of text"),
+        ({"key": "a\ud800"}, "not valid Unicode"),
+        ({"data": reduce(lambda inner, _: [inner], range(101), 1)}, "100 levels"),
         ({"data": "d" * 8191}, "8193 bytes"),
         ({"data": {"a": object()}}, "cannot be written as JSON"),
     ],
@@ -116,6 +119,16 @@ async def test_commands_take_a_key_when_keys_are_separate(home):
     assert await states() == [("cooldown", 0), *[("idle", 0)] * 3]
     await home.act("stop", key="a")
     assert await states() == [("idle", 0)] * 4
+
+
+@pytest.mark.parametrize("action", ["reset", "stop"])
+@pytest.mark.parametrize("key", ["", " ", None])
+async def test_an_empty_key_does_not_clear_every_key(home, action, key):
+    await home.add(grouping="separate")
+    await home.count_keys("a")
+    with pytest.raises(ServiceValidationError, match="The key is empty"):
+        await home.act(action, key=key)
+    assert home.count == 1
 
 
 async def test_a_key_cannot_reset_a_shared_cycle(home):

@@ -4,9 +4,10 @@ from typing import get_args, override
 
 from homeassistant.config_entries import (
     ConfigEntry,
+    ConfigEntryState,
     ConfigFlow,
     ConfigFlowResult,
-    OptionsFlowWithReload,
+    OptionsFlow,
 )
 from homeassistant.core import callback
 
@@ -38,19 +39,25 @@ class CounterConfigFlow(CounterSteps, ConfigFlow, domain=DOMAIN):
         return self.async_create_entry(title=options["name"], data={}, options=options)
 
 
-class CounterOptionsFlow(CounterSteps, OptionsFlowWithReload):
+class CounterOptionsFlow(CounterSteps, OptionsFlow):
     """Edits everything but a counter's kind."""
 
     async def async_step_init(self, user_input: Input = None) -> ConfigFlowResult:
         """Start at the step that follows the choice of a kind."""
         entry = self.config_entry
         self._entry_id = entry.entry_id
-        self._options = {"name": entry.title, **entry.options}
+        self._options = {**entry.options, "name": entry.title}
         return await self._async_source_step(self._options["kind"], None)
 
     @override
     def _finish(self) -> ConfigFlowResult:
-        self.hass.config_entries.async_update_entry(
-            self.config_entry, title=self._options["name"]
-        )
+        # The entry has an update listener for its name, which rules out
+        # `OptionsFlowWithReload`.
+        entry, entries = self.config_entry, self.hass.config_entries
+        if entry.state is ConfigEntryState.LOADED and entry.runtime_data.watcher:
+            entry.runtime_data.watcher.accept_changes()
+        if entries.async_update_entry(
+            entry, title=self._options["name"], options=self._options
+        ):
+            entries.async_schedule_reload(entry.entry_id)
         return self.async_create_entry(data=self._options)

@@ -4,6 +4,7 @@ from typing import Any, Final
 
 from homeassistant.components.diagnostics.const import REDACTED
 from homeassistant.core import HomeAssistant
+from homeassistant.helpers.template import is_template_string
 
 from .runtime.runtime import CounterEntry
 
@@ -24,7 +25,6 @@ _HARMLESS: Final = frozenset(
         "entity_id",
         "event_type",
         "floor_id",
-        "for",
         "hours",
         "label_id",
         "milliseconds",
@@ -35,7 +35,9 @@ _HARMLESS: Final = frozenset(
         "type",
     }
 )
-_NESTED: Final = frozenset({"conditions", "options", "target", "triggers"})
+_NESTED: Final = frozenset({"conditions", "for", "options", "target", "triggers"})
+# A state to look for may be a keypad's code.
+_PRIVATE_OPTIONS: Final = frozenset({"conditions", "from", "key", "to", "triggers"})
 
 
 async def async_get_config_entry_diagnostics(
@@ -46,7 +48,7 @@ async def async_get_config_entry_diagnostics(
     state, attributes = runtime.display.status
     return {
         "options": {
-            name: _redact(value) if name in ("triggers", "conditions", "key") else value
+            name: _redact(value) if name in _PRIVATE_OPTIONS else value
             for name, value in entry.options.items()
         },
         "state": state,
@@ -65,7 +67,7 @@ def _redact(config: Any) -> Any:
         return REDACTED
     return {
         name: value
-        if name in _HARMLESS
+        if name in _HARMLESS and not is_template_string(str(value))
         else _redact(value if name in _NESTED else None)
         for name, value in config.items()
     }

@@ -28,7 +28,7 @@ class CounterEntity(Entity):
             entry_type=DeviceEntryType.SERVICE,
             identifiers={(DOMAIN, entry_id)},
             model="Windowed counter",
-            name=runtime.options.name,
+            name=runtime.entry.title,
         )
 
     def _listen[T: Callable[..., None]](self, listeners: list[T], listener: T) -> None:

@@ -1,14 +1,13 @@
 """The logbook's line for a trigger."""
 
 from collections.abc import Callable
-from typing import Any, Final
+from typing import Any
 
-from homeassistant.core import Event, HomeAssistant, callback, valid_entity_id
+from homeassistant.core import Event, HomeAssistant, callback
 
 from .const import DOMAIN, EVENT_TRIGGERED
 from .settings.wording import describe_duration, translate
-
-_SOURCES_NAMED: Final = 5
+from .sources.names import list_names, name_of_key
 
 
 @callback
@@ -17,10 +16,6 @@ def async_describe_events(
     describe_event: Callable[[str, str, Callable[[Event], dict[str, Any]]], None],
 ) -> None:
     """Say why a counter triggered: `3 in 42 s: Hall, Kitchen`."""
-
-    def name_of(key: str) -> str:
-        state = hass.states.get(key) if valid_entity_id(key) else None
-        return state.name if state else key
 
     @callback
     def describe(event: Event) -> dict[str, Any]:
@@ -32,8 +27,7 @@ def async_describe_events(
             duration=describe_duration(hass, data["span"]),
         )
         if keys := data["counted_keys"]:
-            message += ": " + ", ".join(map(name_of, keys[:_SOURCES_NAMED]))
-            message += "…" if keys[_SOURCES_NAMED:] else ""
+            message += ": " + list_names([name_of_key(hass, key) for key in keys[:6]])
         return {
             "name": data["name"],
             "message": message,

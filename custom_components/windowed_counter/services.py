@@ -89,9 +89,12 @@ async def _backtest(entity: CounterEntity, call: ServiceCall) -> ServiceResponse
 
 def _cycle_key(entity: CounterEntity, call: ServiceCall) -> str | None:
     key = parse_key(call.data.get("key"))
+    is_separate = entity.runtime.counter.settings.grouping == "separate"
     # Passing over the key would clear every key's counts, where one was meant.
-    if key and entity.runtime.counter.settings.grouping != "separate":
+    if key and not is_separate:
         raise InvalidValue("key", "key_needs_separate")
+    if is_separate and not key and "key" in call.data and call.service != "query":
+        raise InvalidValue("key", "key_is_empty")
     return key
 
 

@@ -3,6 +3,7 @@
 from typing import Any, override
 
 from homeassistant.components.switch import SwitchEntity
+from homeassistant.const import EntityCategory
 from homeassistant.core import HomeAssistant
 from homeassistant.helpers.entity_platform import AddConfigEntryEntitiesCallback
 
@@ -25,6 +26,8 @@ class EnabledSwitch(StatusEntity[bool], SwitchEntity):
     """The gate."""
 
     _attr_translation_key = "enabled"
+    # Otherwise turning off an area would turn off the counters in it.
+    _attr_entity_category = EntityCategory.CONFIG
 
     @property
     @override

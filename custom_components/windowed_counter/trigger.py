@@ -47,16 +47,14 @@ class CounterTrigger(Trigger):
         run_action: TriggerActionRunner,
         did_not_trigger: TriggerNotTriggeredReporter | None = None,
     ) -> CALLBACK_TYPE:
-        counters = self._target.entity_ids()
-
-        @callback
-        def retarget(_: Mapping[str, Any]) -> None:
-            nonlocal counters
-            counters = self._target.entity_ids()
+        target = self._target
 
         @callback
         def matches(data: Mapping[str, Any]) -> bool:
-            return data.get("type") == self._type and data.get("entity_id") in counters
+            return (
+                data.get("type") == self._type
+                and data.get("entity_id") in target.members
+            )
 
         @callback
         def fire(event: Event) -> None:
@@ -64,7 +62,7 @@ class CounterTrigger(Trigger):
             run_action(dict(data), f"{data['entity_id']} {self._type}", event.context)
 
         return combine(
-            self._target.async_track(retarget),
+            target.async_track(lambda _: None),
             self._hass.bus.async_listen(self._bus_event, fire, matches),
         )
 

@@ -158,12 +158,17 @@ def test_memory_does_not_grow_with_the_number_of_candidates():
 
 def test_the_engine_imports_only_the_standard_library():
     imported = set()
-    for path in (ROOT / "custom_components/windowed_counter/engine").glob("*.py"):
+    engine = ROOT / "custom_components/windowed_counter/engine"
+    for path in engine.rglob("*.py"):
         for node in ast.walk(ast.parse(path.read_text())):
             if isinstance(node, ast.Import):
                 imported.update(alias.name for alias in node.names)
-            elif isinstance(node, ast.ImportFrom) and node.level != 1:
-                imported.add("." * node.level + (node.module or ""))
+            elif isinstance(node, ast.ImportFrom) and node.level > len(
+                path.relative_to(engine).parts
+            ):
+                imported.add("..")
+            elif isinstance(node, ast.ImportFrom) and not node.level:
+                imported.add(node.module)
     assert {name.split(".")[0] for name in imported} <= sys.stdlib_module_names
     assert "heapq" in imported
     assert not imported & {"time", "asyncio"}

@@ -1,29 +1,58 @@
 """Which reports are candidates."""
 
+import json
 from datetime import UTC, datetime
 
 import pytest
 
-from custom_components.windowed_counter.engine.detector import (
-    StateRule,
-    ThresholdRule,
-    detector_for,
-)
+from custom_components.windowed_counter.engine import detectors
+from custom_components.windowed_counter.engine.detectors.base import Finding
+from custom_components.windowed_counter.engine.detectors.changes import StateFilter
+from custom_components.windowed_counter.engine.detectors.numbers import ThresholdFilter
+from custom_components.windowed_counter.sources.units import convert
 
 
-def changes(to="", from_="", attribute=None):
-    return StateRule(attribute, frozenset(from_.split()), frozenset(to.split()))
+def detector_for(wanted, entity_id="sensor.a", since=0):
+    return detectors.detector_for(wanted, entity_id, since, convert)
+
+
+def counted(detector, *report, **more):
+    """Return a report's value if it is a candidate."""
+    is_candidate = detector.observe(*report, **more) is Finding.CANDIDATE
+    return detector.value if is_candidate else None
+
+
+def changes(to="", from_="", attribute=None, count_when="change"):
+    states = frozenset(from_.split()), frozenset(to.split())
+    return StateFilter(attribute, *states, count_when)
+
+
+def reports(to=""):
+    return changes(to, count_when="report")
 
 
 @pytest.mark.parametrize(
     ("rule", "story"),
     # A star marks each report that must count, and = one that changes nothing.
+    # _ is the empty state, ~ a placeholder and | a restart. ^ marks a report made
+    # during start-up, and $ one made during a shutdown.
     [
         (changes(), "on off* on*"),
         (changes(), "unavailable on unavailable on unknown off*"),
         (changes(), "on ON on="),
         (changes(to="on"), "off unavailable On* off"),
-        (changes(to="21"), "20.0 21.0* 210"),
+        (changes(to="21"), "20.0 21.0* 210 21.00* 2.10"),
+        (changes(to="123"), "1 0123 123.0*"),
+        (changes(), "_ single* _ single* _ _= double*"),
+        (changes(to="on"), "off | unknown on* | off^ on^ on= off$ | unknown on"),
+        (changes(to="on"), "| off^ unavailable^ on*"),
+        (changes(to="unavailable"), "on ~ unavailable on ~ on unavailable*"),
+        (reports("a"), "a* a=* a b unknown a* unknown a* _ a*"),
+        (reports("a"), "unavailable a unavailable unknown a ~ a a=* b unavailable a*"),
+        (reports("a"), "| unknown^ a | unknown^ a | _^ a*"),
+        (ThresholdFilter(above=200, hysteresis=50), "0 210* 190 | 0^ 190^ 210 0 210*"),
+        (ThresholdFilter(above=200, hysteresis=50), "0 210* | 0^ 190 210*"),
+        (ThresholdFilter(above=200), "0 | unknown^ 210* | 0^ 210^ 220"),
         (changes(to="b", from_="a"), "a b* c b a unknown b*"),
         (
             changes(to="unavailable"),
@@ -35,34 +64,52 @@ def changes(to="", from_="", attribute=None):
         ),
         (changes(to="unavailable", from_="on"), "off unavailable on unavailable*"),
         (changes(to="unavailable on"), "off unavailable* on* unavailable* on"),
-        (ThresholdRule(above=55), "60 70 55 55.1* 70"),
-        (ThresholdRule(below=0), "1 -1* nan -2 inf text unavailable -1 0 -1*"),
-        (ThresholdRule(above=10, below=20), "5 15* 25 15* 20 10 11*"),
-        (ThresholdRule(above=55.1, hysteresis=0.3), "55 56* 54.9 56 54.8 56*"),
-        (ThresholdRule(below=10, hysteresis=2), "5 11 5 12 5*"),
+        (ThresholdFilter(above=55), "60 70 55 55.1* 70"),
+        (ThresholdFilter(below=0), "1 -1* nan -2 inf text unavailable -1 0 -1*"),
+        (ThresholdFilter(above=10, below=20), "5 15* 25 15* 20 10 11*"),
+        (ThresholdFilter(above=55.1, hysteresis=0.3), "55 56* 54.9 56 54.8 56*"),
+        (ThresholdFilter(below=10, hysteresis=2), "5 11 5 12 5*"),
         (
-            ThresholdRule(above=55, count_when="reading"),
+            ThresholdFilter(above=55, count_when="reading"),
             "60 60=* 61* 61 unavailable 61 unavailable 62* 50 50=",
         ),
     ],
 )
 def test_story(rule, story):
-    detector = detector_for(rule, "sensor.a", 0)
-    reports = story.split()
-    counted = [
-        detector.observe(report.rstrip("=*"), {}, 0, "=" in report)
-        for report in reports
-    ]
-    assert counted == [r.rstrip("=*") if "*" in r else None for r in reports]
+    detector = detector_for(rule)
+    for step in story.split():
+        if step == "|":
+            memory, detector = detector.memory(), detector_for(rule)
+            detector.recall(json.loads(json.dumps(memory)))
+            detector.interrupt()
+            continue
+        state = step.rstrip("=*^$").replace("_", "").replace("~", "unavailable")
+        stage = {"^": "starting", "$": "stopping"}.get(step[-1], "running")
+        attributes = {"restored": True} if step == "~" else {}
+        value = counted(detector, state, attributes, 0, "=" in step, stage)
+        assert value == (state if "*" in step else None), step
 
 
-def test_an_empty_state_is_a_value():
-    detector = detector_for(changes(), "input_text.a", 0)
-    assert [detector.observe(s, {}, 0, False) for s in ("a", "", "a")] == [
-        None,
-        "",
-        "a",
-    ]
+@pytest.mark.parametrize(
+    ("above", "device_class", "story"),
+    [
+        (20, "temperature", ["19 °C", "68 °F", "70 °F *", "21.2 °C"]),
+        (200, None, ["0 W", "1.5 kW *", "0.1 kW", "300 W *"]),
+        (50, "power_factor", ["40 %", "0.6 *"]),
+        (50, None, ["40", "60 %", "40 %", "60 % *"]),
+        (50, None, ["40 W", "60 lx", "70 lx", "40 W", "60 W *"]),
+        (50, "energy_distance", ["5 km/kWh", "1 kWh/100km *"]),
+    ],
+)
+def test_bounds_keep_their_unit(above, device_class, story):
+    detector = detector_for(ThresholdFilter(above=above))
+    for step in story:
+        number, *unit = step.removesuffix("*").split()
+        attributes = {
+            "unit_of_measurement": "".join(unit),
+            "device_class": device_class,
+        }
+        assert bool(counted(detector, number, attributes, 0)) == ("*" in step), step
 
 
 def test_an_attribute_stands_in_for_the_state():
@@ -75,7 +122,7 @@ def test_an_attribute_stands_in_for_the_state():
         ("unknown", {"open": True}, "True"),
     ]
     for state, attributes, expected in reports:
-        assert detector.observe(state, attributes, 0, False) == expected
+        assert counted(detector, state, attributes, 0) == expected
 
 
 @pytest.mark.parametrize(
@@ -108,10 +155,10 @@ def test_an_attribute_stands_in_for_the_state():
 )
 def test_presses(rule, reports):
     detector = detector_for(rule, "event.a", 100_000)
-    counted = []
+    found = []
     for second, state, _ in reports:
         if not isinstance(state, str):
             state = datetime.fromtimestamp(state, UTC).isoformat()
-        value = detector.observe(state, {"event_type": "Press"}, second * 1000, False)
-        counted.append(value is not None)
-    assert counted == [bool(report[2]) for report in reports]
+        value = counted(detector, state, {"event_type": "Press"}, second * 1000)
+        found.append(value is not None)
+    assert found == [bool(report[2]) for report in reports]

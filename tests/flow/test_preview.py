@@ -4,7 +4,7 @@ from unittest.mock import patch
 
 import pytest
 
-from custom_components.windowed_counter.history import backtest
+from custom_components.windowed_counter.history import past
 
 from ..home import DOMAIN, at
 
@@ -37,7 +37,7 @@ async def test_it_follows_the_input_and_reads_history_once(preview, home):
     form = await home.create("state", WATCH, {"to": ["on"]})
     assert form["preview"] == DOMAIN
 
-    with patch.object(backtest, "read_history", wraps=backtest.read_history) as read:
+    with patch.object(past, "read_rows", wraps=past.read_rows) as read:
         rows = [
             await preview(form, {"count_limit": n, "window": 60}) for n in (3, 6, 7)
         ]

@@ -46,8 +46,8 @@ async def test_the_defaults_make_a_working_counter(home):
 
 
 async def test_the_user_must_choose_what_a_count_is(home):
-    form = await home.create("threshold")
-    assert filled_in(form["data_schema"])["count_when"] == ""
+    form = await home.create("threshold", {**WATCH, "above": 55})
+    assert form["errors"] == {"count_when": "no_count_when"}
 
 
 @pytest.mark.parametrize(

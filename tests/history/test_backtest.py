@@ -14,7 +14,9 @@ from homeassistant.util import dt as dt_util
 from pytest_homeassistant_custom_component.components.recorder.common import (
     async_wait_recording_done,
 )
+from sqlalchemy.exc import OperationalError
 
+from ..cases import cases, play
 from ..home import DOMAIN, at, watching
 
 SENSORS = ("sensor.a", "sensor.b", "sensor.c")
@@ -115,7 +117,7 @@ async def test_the_report_and_its_overrides(home):
     assert day["summary"] == "5 triggers in the last 1 day"
 
 
-async def test_it_owns_up_to_short_history_and_to_readings(home, hass_admin_user):
+async def test_it_owns_up_to_short_history(home, hass_admin_user):
     await home.until(3600)
     await home.report("sensor.a", *range(60, 211))
     await home.wait(2 * 86_400)
@@ -127,11 +129,67 @@ async def test_it_owns_up_to_short_history_and_to_readings(home, hass_admin_user
     )
     report = await backtest(home, context=Context(user_id=hass_admin_user.id))
     assert report["summary"] == (
-        "At least 150 triggers in the last 2 days (all the history there is)"
+        "150 triggers in the last 2 days (all the history there is)"
         " (no history for sensor.new)"
     )
-    assert (report["covered_from"], report["at_least"]) == (at(3601), True)
+    assert (report["covered_from"], report["at_least"]) == (at(3601), False)
     assert (len(report["times"]), report["times"][-1]) == (100, at(3751))
+
+
+@pytest.mark.parametrize(
+    ("options", "readings", "summary"),
+    [
+        ({}, "50 60 60 60 60 60 60", "Cannot tell"),
+        ({}, "50 60 60 60 50", "Cannot tell"),
+        ({}, "50 50 60 61 62 50 50", "1 trigger in"),
+        ({}, "50 60 61 62 62 62 62", "At least 1 trigger in"),
+        ({"cooldown": 2, "cooldown_mode": "until_quiet"}, "50 60 61 62 62", "Cannot"),
+        ({"window_mode": "fixed"}, "50 60 61 62 62", "Cannot tell"),
+        ({"in_a_row": True}, "50 60 61 50 50 62 63 64", "1 trigger in"),
+    ],
+)
+async def test_repeated_readings_get_a_number_only_where_it_is_true(
+    home, options, readings, summary
+):
+    await home.add(
+        **watching("sensor.a", kind="threshold"),
+        above=55,
+        count_when="reading",
+        **options,
+    )
+    await home.report("sensor.a", *readings.split())
+    report = await backtest(home)
+    assert report["summary"].startswith(summary)
+    assert report["triggers"] == (None if summary.startswith("Cannot") else 1)
+    assert report["at_least"] == summary.startswith("At least")
+
+
+@cases("sources.jsonl")
+async def test_the_cases_have_the_same_result_in_the_backtest(home, case):
+    verbs = {step[1] for step in case["steps"]}
+    # The recorder leaves out the attribute that marks a placeholder.
+    if "boot" in verbs or "restored" in str(case):
+        pytest.skip("the history does not hold what happened")
+    await play(home, case)
+    report = await backtest(home)
+    if case["name"] == "same-scene-number-again":
+        assert report["triggers"] is None
+    else:
+        assert report["times"] == list(map(at, case["triggers"]))
+
+
+async def test_a_database_error_is_translated(home):
+    await home.add(**watching("sensor.a"))
+    error = OperationalError("SELECT", {}, Exception("database is locked"))
+    with (
+        patch(
+            f"custom_components.{DOMAIN}.history.past.read_numbers", side_effect=error
+        ),
+        pytest.raises(
+            ServiceValidationError, match=r"could not be read \(database is l"
+        ),
+    ):
+        await backtest(home)
 
 
 @pytest.mark.parametrize("ending", ["shutdown", "crash"])

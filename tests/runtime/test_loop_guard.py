@@ -94,6 +94,23 @@ async def test_two_counters_that_feed_each_other_are_stopped(home):
     )
 
 
+async def test_counters_that_watch_each_others_sensors_are_stopped(home):
+    await home.add(**watching("sensor.other_count"), count_limit=99)
+    await home.add(**watching("sensor.pump_count"), count_limit=99, name="Other")
+    await home.act("count")
+    await home.wait(40)
+    assert (len(home.keys) <= 10, list(home.issues)) == (True, ["feedback_loop"])
+
+
+async def test_a_loop_through_the_end_of_a_cooldown_is_stopped(home):
+    await home.add(count_limit=1, cooldown={"milliseconds": 2})
+    await home.automate(on_event("Again", count(), type="cooldownended"))
+    await home.act("count")
+    await home.wait(2)
+    assert 200 <= len(home.triggers) <= 210
+    assert "automation.again" in home.issues["feedback_loop"]["path"]
+
+
 async def test_a_listener_that_drops_the_context_is_stopped_too(home):
     await home.add(
         kind="trigger", triggers=[{"trigger": "state", "entity_id": "sensor.a"}]

@@ -40,6 +40,7 @@ async def test_attributes(home):
         "ignored_count": 1,
         "last_ignored": at(1),
         "last_triggered": at(0),
+        "problem": None,
     }
 
 

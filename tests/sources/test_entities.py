@@ -12,25 +12,9 @@ from homeassistant.helpers import (
     label_registry as lr,
 )
 from homeassistant.setup import async_setup_component
-from pytest_homeassistant_custom_component.common import MockConfigEntry
+from pytest_homeassistant_custom_component.common import MockEntity, MockEntityPlatform
 
 from ..home import watching
-
-
-@pytest.fixture
-def registry(home):
-    """Return the entity registry, with binary_sensor.a on a device of its own."""
-    owner = MockConfigEntry(domain="test")
-    owner.add_to_hass(home.hass)
-    device = dr.async_get(home.hass).async_get_or_create(
-        config_entry_id=owner.entry_id, identifiers={("test", "a")}
-    )
-    registry = er.async_get(home.hass)
-    registry.async_get_or_create(
-        "binary_sensor", "test", "a", suggested_object_id="a", device_id=device.id
-    )
-    home.hass.states.async_set("binary_sensor.a", "off")
-    return registry
 
 
 async def test_states_as_people_type_them(home):
@@ -59,6 +43,54 @@ async def test_readings_count_repeats_but_not_other_attributes(home):
     home.hass.states.async_set("sensor.a", "60", {"rssi": 1}, force_update=True)
     await home.report("sensor.a", None, "60")
     assert home.count == 2
+
+
+async def test_editing_an_entity_is_no_reading(home):
+    entity = MockEntity(unique_id="a", name="a", should_poll=False)
+    entity._attr_state = "60"  # noqa: SLF001
+    await MockEntityPlatform(home.hass, domain="sensor").async_add_entities([entity])
+    await home.add(
+        **watching("sensor.a", kind="threshold"), above=55, count_when="reading"
+    )
+    for change in ({"area_id": "hall"}, {"labels": {"damp"}}, {"icon": "mdi:water"}):
+        er.async_get(home.hass).async_update_entity("sensor.a", **change)
+    assert not home.events
+    entity.async_write_ha_state()
+    assert home.count == 1
+
+
+@pytest.mark.parametrize(
+    ("grouping", "counts"), [("together", [1, 0]), ("separate", [1, 1])]
+)
+async def test_a_good_reading_breaks_the_run_of_its_cycle(home, grouping, counts):
+    await home.add(
+        **watching("sensor.a", "sensor.b", kind="threshold"),
+        above=55,
+        count_when="reading",
+        in_a_row=True,
+        grouping=grouping,
+    )
+    await home.report("sensor.a", "50", "50", "60", "unavailable")
+    before = home.count
+    await home.report("sensor.b", "50")
+    assert [before, home.count] == counts
+    assert home.types.count("reset") == counts.count(0)
+
+
+async def test_the_last_value_outlives_an_edit_of_what_is_counted(home):
+    await home.add(**watching("sensor.a"), to=["open"])
+    await home.report("sensor.a", "closed", "ajar", "unknown")
+    await home.edit(**{"from": ["ajar"]})
+    await home.report("sensor.a", "open")
+    assert home.count == 1
+
+
+async def test_the_debug_log_says_why(home, caplog):
+    caplog.set_level("DEBUG", "custom_components.windowed_counter")
+    await home.add(**watching("sensor.a"), to=["on"])
+    await home.report("sensor.a", "on", "off")
+    assert "Pump heard sensor.a report 'on': there is no earlier value" in caplog.text
+    assert "Pump heard sensor.a report 'off': it does not match To" in caplog.text
 
 
 async def test_a_threshold_on_an_attribute(home):
@@ -177,7 +209,7 @@ async def test_a_deleted_entity_raises_a_repair_until_it_is_back(home, registry)
     assert not home.issues
     registry.async_remove("binary_sensor.a")
     await home.settle()
-    assert home.issues["source_missing"]["sources"] == "binary_sensor.a"
+    assert home.issues["source_missing"]["sources"] == "a (binary_sensor.a)"
     await home.report("binary_sensor.a", "on")
     assert not home.issues
 
@@ -187,7 +219,7 @@ async def test_a_deleted_label_raises_a_repair_until_it_is_edited_out(home, regi
     await home.add(kind="state", target={"label_id": label.label_id})
     lr.async_get(home.hass).async_delete(label.label_id)
     await home.settle()
-    assert home.issues["source_missing"]["sources"] == "watched"
+    assert home.issues["source_missing"]["sources"] == "Watched"
     await home.edit(target={"entity_id": "binary_sensor.a"})
     assert not home.issues
 
@@ -225,4 +257,4 @@ async def test_counters_that_share_an_entity_do_not_depend_on_each_other(home, c
     await home.hass.config_entries.async_unload(faulty.entry_id)
     await home.report("switch.a", "off")
     assert home.count == 2
-    assert "Could not count switch.a" in caplog.text
+    assert "RuntimeError" in caplog.text

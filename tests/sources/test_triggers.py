@@ -1,5 +1,7 @@
 """Counting Home Assistant triggers, and filtering with conditions."""
 
+from unittest.mock import patch
+
 from homeassistant.components import webhook
 from homeassistant.const import EVENT_COMPONENT_LOADED
 from homeassistant.core import CoreState
@@ -29,15 +31,27 @@ async def test_the_default_key_is_the_entity_or_else_the_id(home):
     assert home.events[0]["candidate"]["state"] == "on"
 
 
-async def test_the_key_template_gives_text_and_never_loses_a_count(home, caplog):
+async def test_the_key_template_gives_text_and_never_loses_a_count(home):
     await add(home, CLICK, key=" {{ trigger.event.data.who.name }} ")
-    for name in ("007", "{{ 1 + 1 }}", "", "x" * 300 + "a", "x" * 300 + "b"):
+    for name in ("007", "{{ 1 + 1 }}", "", "a\ud800", "x" * 300 + "a", "x" * 300 + "b"):
         await home.fire("click", who={"name": name})
     await home.fire("click")
     *short, long_a, long_b, failed = home.keys
-    assert (short, failed) == (["007", "{{ 1 + 1 }}", "0"], "0")
+    assert (short, failed) == (["007", "{{ 1 + 1 }}", "0", "a?"], "0")
     assert (len(long_a), long_a != long_b) == (255, True)
-    assert "key template failed" in caplog.text
+    assert home.problem == "key_template_error"
+
+
+async def test_a_trigger_may_run_its_action_as_a_task(home):
+    """Z-Wave's device trigger for an updated value does."""
+    attach = (
+        "homeassistant.components.homeassistant.triggers.event.async_attach_trigger"
+    )
+    with patch(attach, return_value=lambda: None) as attached:
+        await add(home, CLICK)
+    action, info = attached.call_args.args[2:]
+    await home.hass.async_create_task(action({"trigger": info["trigger_data"]}, None))
+    assert home.count == 1
 
 
 async def test_a_trigger_on_its_own_entity_is_passed_over(home):
@@ -77,7 +91,7 @@ async def test_a_triggers_deleted_entity_raises_a_repair(home):
     home.hass.states.async_set("switch.a", "on")
     await add(home, on_state("switch.a"))
     await home.report("switch.a", None)
-    assert home.issues["source_missing"]["sources"] == "switch.a"
+    assert home.issues["source_missing"]["sources"] == "a (switch.a)"
     await home.report("switch.a", "on", "off")
     assert not home.issues
 

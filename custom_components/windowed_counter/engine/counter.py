@@ -93,6 +93,8 @@ class Counter:
             if key in self.recent:
                 return self._ignore(cycle, candidate)
             self.recent.append((key, now))
+            if len(self.recent) > MAX_LIVE_KEYS:
+                self.recent.popitem(last=False)
 
         if cycle is None:
             cycle = self._begin(slot)
@@ -116,6 +118,13 @@ class Counter:
     def reset(self, now: int, key: str | None = None) -> None:
         """End one key's cycle, or all, but leave a cooldown alone."""
         self._cancel(now, key, "reset", ("counting",))
+
+    def break_run(self, now: int, key: str) -> None:
+        """Reset the cycle that a key counts in, if that has a count."""
+        self.advance(now)
+        slot = key if self._separate else ""
+        if self.cycle(slot).count:
+            self.reset(now, slot)
 
     def set_disabled(self, now: int, disabled: bool) -> None:
         """Close or open the gate."""

@@ -1,7 +1,8 @@
 """Runs past candidates through a fresh counter."""
 
+from array import array
 from collections import deque
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Final
 
@@ -13,16 +14,34 @@ TIMES_KEPT: Final = 100
 
 
 @dataclass(slots=True)
+class Inputs:
+    """Past inputs, oldest first. Each is a candidate, or the key of a broken run."""
+
+    times: array[int] = field(default_factory=lambda: array("q"))
+    items: list[Candidate | str] = field(default_factory=list)
+
+    def add(self, time: int, item: Candidate | str) -> None:
+        """Add the newest input."""
+        self.times.append(time)
+        self.items.append(item)
+
+    def has_breaks(self) -> bool:
+        """Return whether any run was broken."""
+        return any(isinstance(item, str) for item in self.items)
+
+
+@dataclass(slots=True)
 class Outcome:
     """What a rule would have done."""
 
+    candidates: int = 0
     triggers: int = 0
     peak: int = 0
     times: deque[int] = field(default_factory=lambda: deque(maxlen=TIMES_KEPT))
 
 
-def replay(settings: Settings, candidates: Iterable[tuple[int, Candidate]]) -> Outcome:
-    """Count timed candidates, which come oldest first."""
+def replay(settings: Settings, inputs: Inputs) -> Outcome:
+    """Run past inputs through a fresh counter."""
     outcome = Outcome()
 
     def note(event: EventType, cycle: Cycle, _: Mapping[str, Any] | None) -> None:
@@ -33,7 +52,10 @@ def replay(settings: Settings, candidates: Iterable[tuple[int, Candidate]]) -> O
             outcome.times.append(counter.now)
 
     counter = Counter(replace(settings, heartbeat=0), note)
-    count = counter.count
-    for time, candidate in candidates:
-        count(time, candidate)
+    for time, item in zip(inputs.times, inputs.items, strict=True):
+        if isinstance(item, str):
+            counter.break_run(time, item)
+        else:
+            outcome.candidates += 1
+            counter.count(time, item)
     return outcome

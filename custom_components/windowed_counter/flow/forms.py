@@ -8,13 +8,15 @@ import voluptuous as vol
 from homeassistant.data_entry_flow import section
 from homeassistant.helpers import selector
 
-from ..engine.detector import DROPOUTS, CountWhen
+from ..engine.detectors.base import DROPOUTS
+from ..engine.detectors.changes import StateCountWhen
+from ..engine.detectors.numbers import ThresholdCountWhen
 from ..engine.model import DAY, MINUTE, SECOND, CooldownMode, Grouping, WindowMode
 from ..settings.options import DEFAULTS, Countdown
 from ..settings.values import MAX_COUNT_LIMIT
 
 ADVANCED: Final = "advanced"
-_REQUIRED: Final = frozenset({"name", "target", "triggers", "count_when"})
+_REQUIRED: Final = frozenset({"name", "target", "triggers"})
 
 type Fields = Mapping[str, selector.Selector[Any]]
 
@@ -109,7 +111,7 @@ def _markers(fields: Fields, options: Mapping[str, Any]) -> dict[vol.Marker, Any
             marker = vol.Required(name, default=options.get(name, DEFAULTS[name]))
         else:
             # An empty suggestion keeps the frontend from choosing for the user.
-            value = options.get(name, "" if name == "count_when" else None)
+            value = options.get(name)
             marker = (vol.Required if name in _REQUIRED else vol.Optional)(
                 name, description={"suggested_value": value}
             )
@@ -140,7 +142,8 @@ SOURCE_FORMS: Final = {
             "target": _Target(),
             "above": _NUMBER,
             "below": _NUMBER,
-            "count_when": _choice("count_when", CountWhen),
+            "count_when": _choice("count_when", ThresholdCountWhen),
+            "in_a_row": selector.BooleanSelector(),
         },
         {"hysteresis": _NUMBER, "attribute": _TEXT},
     ),
@@ -167,10 +170,13 @@ RULE_FORM: Final = Form(
 
 def states_form(example: str | None, attribute: str | None) -> Form:
     """Return the form for `to` and `from`, which offers an example entity's states."""
+    when = {"count_when": _choice("count_when", StateCountWhen)}
     if example is None:
-        return Form(dict.fromkeys(("to", "from"), _Texts({"multiple": True})))
+        return Form(
+            {**dict.fromkeys(("to", "from"), _Texts({"multiple": True})), **when}
+        )
     config = selector.StateSelectorConfig(entity_id=example, multiple=True)
     if attribute:
         config["attribute"] = attribute
     real_states = _States({**config, "hide_states": sorted(DROPOUTS)})
-    return Form({"to": _States(config), "from": real_states})
+    return Form({"to": _States(config), "from": real_states, **when})

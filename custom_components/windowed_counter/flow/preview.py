@@ -13,12 +13,9 @@ from homeassistant.util import dt as dt_util
 from homeassistant.util.hass_dict import HassKey
 
 from ..const import DOMAIN
-from ..history.backtest import (
-    DEFAULT_DURATION,
-    Backtest,
-    async_prepare,
-    replayable_source,
-)
+from ..history.backtest import DEFAULT_DURATION, async_report
+from ..history.past import Past, async_read_past, replayable_source
+from ..runtime.clock import wall_time
 from ..settings.errors import CounterError
 from ..settings.options import parse_options
 from ..settings.wording import translate
@@ -38,7 +35,7 @@ class Preview:
         self._options = options
         self._entry_id = entry_id
         self._reading = Lock()
-        self._backtest: Backtest | CounterError | None = None
+        self._past: Past | CounterError | None = None
 
     async def async_row(self, user_input: Mapping[str, Any]) -> dict[str, Any]:
         """Return the state and attributes of the entity row that the form shows."""
@@ -54,7 +51,8 @@ class Preview:
                 ),
                 "attributes": {"friendly_name": "", "icon": "mdi:information-outline"},
             }
-        detail = translate(hass, "common.peak", peak=report["peak"])
+        peak = report["peak"]
+        detail = "" if peak is None else translate(hass, "common.peak", peak=peak)
         if report["times"]:
             last = dt_util.parse_datetime(report["times"][-1], raise_on_error=True)
             time = f"{dt_util.as_local(last):%Y-%m-%d %H:%M}"
@@ -66,18 +64,23 @@ class Preview:
 
     async def _async_report(self, user_input: Mapping[str, Any]) -> dict[str, Any]:
         options = parse_options(RULE_FORM.merge(self._options, user_input))
-        source = replayable_source(options)
+        source, end = replayable_source(options), wall_time()
         async with self._reading:
-            if self._backtest is None:
+            if self._past is None:
                 try:
-                    self._backtest = await async_prepare(
-                        self._hass, source, self._entry_id, DEFAULT_DURATION
+                    self._past = await async_read_past(
+                        self._hass,
+                        source,
+                        self._entry_id,
+                        end - DEFAULT_DURATION,
+                        end,
+                        {},
                     )
                 except CounterError as err:
-                    self._backtest = err
-        if isinstance(self._backtest, CounterError):
-            raise self._backtest
-        return await self._backtest.async_run(self._hass, options.settings)
+                    self._past = err
+        if isinstance(self._past, CounterError):
+            raise self._past
+        return await async_report(self._hass, self._past, options.settings)
 
 
 @callback

@@ -8,10 +8,13 @@ import voluptuous as vol
 from homeassistant.config_entries import ConfigEntryBaseFlow, ConfigFlowResult
 from homeassistant.core import HomeAssistant, callback
 from homeassistant.exceptions import HomeAssistantError
+from homeassistant.helpers.translation import async_get_translations
 from homeassistant.helpers.trigger import async_validate_trigger_config
 
 from ..const import DOMAIN
-from ..engine.detector import DROPOUTS, StateRule, canonical, detector_for
+from ..engine.detectors import detector_for
+from ..engine.detectors.base import DROPOUTS
+from ..engine.detectors.changes import StateFilter, canonical
 from ..settings.errors import InvalidValue
 from ..settings.options import (
     DEFAULTS,
@@ -22,8 +25,12 @@ from ..settings.options import (
     parse_source,
 )
 from ..settings.values import DURATIONS, parse_text, parse_texts
-from ..sources.conditions import async_build_conditions
+from ..settings.wording import translate
+from ..sources.conditions import async_build_condition
+from ..sources.mqtt import drops_repeats
+from ..sources.names import list_names
 from ..sources.target import Target
+from ..sources.units import convert
 from . import preview
 from .forms import RULE_FORM, SOURCE_FORMS, Form, as_duration, states_form
 
@@ -58,10 +65,12 @@ class CounterSteps(ConfigEntryBaseFlow):
 
     async def async_step_states(self, user_input: Input = None) -> ConfigFlowResult:
         """Ask which states count."""
-        members = Target(self.hass, self._options["target"]).entity_ids(self._entry_id)
+        members = Target(self.hass, self._options["target"]).sources(self._entry_id)
         example = min(members, default=None)
-        rule = StateRule(attribute=parse_text(self._options.get("attribute")))
-        form = states_form(example, detector_for(rule, example or "", 0).attribute)
+        wanted = StateFilter(attribute=parse_text(self._options.get("attribute")))
+        form = states_form(
+            example, detector_for(wanted, example or "", 0, convert).attribute
+        )
         shown = await self._async_ask("states", form, user_input, self._check_states)
         return shown or await self.async_step_rule()
 
@@ -102,7 +111,7 @@ class CounterSteps(ConfigEntryBaseFlow):
         check: Callable[[dict[str, Any]], Awaitable[None]],
     ) -> ConfigFlowResult | None:
         """Show a form, or return None once `check` accepts and tidies its answers."""
-        options, errors, details = self._options, {}, None
+        options, errors, details = self._options, {}, {}
         if user_input is not None:
             options = form.merge(options, user_input)
             try:
@@ -119,13 +128,26 @@ class CounterSteps(ConfigEntryBaseFlow):
             step_id=step,
             data_schema=form.schema(options),
             errors=errors,
-            description_placeholders=details,
+            description_placeholders={**details, "notice": await self._async_notice()},
             last_step=last,
             preview=DOMAIN if last else None,
         )
 
+    async def _async_notice(self) -> str:
+        """Warn of sensors whose repeats are to count, but are never heard."""
+        hass, options = self.hass, self._options
+        if options.get("count_when") not in ("reading", "report"):
+            return ""
+        members = Target(hass, options["target"]).sources(self._entry_id)
+        if not (deaf := sorted(m for m in members if drops_repeats(hass, m))):
+            return ""
+        await async_get_translations(hass, hass.config.language, "common", [DOMAIN])
+        return translate(hass, "common.drops_repeats", names=list_names(deaf, 3))
+
     async def _check_source(self, options: dict[str, Any]) -> None:
         options["name"] = parse_name(options)
+        if options["kind"] == "threshold" and "count_when" not in options:
+            raise InvalidValue("count_when", "no_count_when")
         match parse_source(options):
             case EntitySource(target):
                 options["target"] = target
@@ -140,13 +162,12 @@ class CounterSteps(ConfigEntryBaseFlow):
             options[name] = parse_texts(options[name])
         if not DROPOUTS.isdisjoint(map(canonical, options.get("from", ()))):
             raise InvalidValue("from", "gap_in_from")
+        parse_source(options)
 
     async def _check_rule(self, options: dict[str, Any]) -> None:
         parsed = parse_options(options)
         try:
-            checker = await async_build_conditions(
-                self.hass, parsed.conditions, parsed.name
-            )
+            _, checker = await async_build_condition(self.hass, parsed.conditions)
         except (vol.Invalid, HomeAssistantError) as err:
             raise InvalidValue("conditions", error=err) from err
         checker.async_unload()

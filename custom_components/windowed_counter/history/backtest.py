@@ -1,115 +1,22 @@
-"""What a rule would have done with the recorded history."""
+"""What a counter would have done with the recorded history."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any, Final
 
-from homeassistant.components.recorder.entity_options import is_entity_recorded
 from homeassistant.core import HomeAssistant
-from homeassistant.helpers.recorder import get_instance
 
 from ..engine.model import DAY, Settings
 from ..engine.replay import replay
 from ..runtime.clock import as_iso, wall_time
 from ..runtime.runtime import Runtime
-from ..settings.errors import CounterError
-from ..settings.options import DEFAULTS, EntitySource, Options, parse_settings
+from ..settings.options import DEFAULTS, parse_settings
 from ..settings.values import parse_duration
 from ..settings.wording import describe_duration, translate
-from ..sources.target import Target
-from .rows import History, read_history
+from ..sources.names import list_names
+from .past import Past, async_read_past, replayable_source
 
 DEFAULT_DURATION: Final = 7 * DAY
 OVERRIDES: Final = ("count_limit", "window", "window_mode", "cooldown")
-
-
-@dataclass(frozen=True, slots=True)
-class Backtest:
-    """A source's past candidates, ready for any number of rules."""
-
-    history: History
-    # Members of the target that the history says nothing about.
-    left_out: list[str]
-    at_least: bool
-
-    async def async_run(
-        self, hass: HomeAssistant, settings: Settings
-    ) -> dict[str, Any]:
-        """Return the report for one rule."""
-        history = self.history
-        outcome = await hass.async_add_executor_job(
-            replay, settings, zip(history.times, history.candidates, strict=True)
-        )
-        return {
-            "summary": self._summary(hass, outcome.triggers),
-            "candidates": len(history.times),
-            "triggers": outcome.triggers,
-            "at_least": self.at_least,
-            "times": [as_iso(time) for time in outcome.times],
-            "peak": outcome.peak,
-            "covered_from": as_iso(history.covered_from),
-            "left_out": self.left_out,
-        }
-
-    def _summary(self, hass: HomeAssistant, triggers: int) -> str:
-        history = self.history
-        whole = history.covered_from == history.start
-        summary = translate(
-            hass,
-            "common.summary_at_least" if self.at_least else "common.summary",
-            triggers=translate(
-                hass,
-                "common.one_trigger" if triggers == 1 else "common.triggers",
-                number=f"{triggers:,}",
-            ),
-            period=translate(
-                hass,
-                "common.period" if whole else "common.period_short",
-                duration=describe_duration(
-                    hass, (history.end - history.covered_from) / 1000
-                ),
-            ),
-        )
-        if self.left_out:
-            return translate(
-                hass, "common.left_out", summary=summary, names=_some(self.left_out)
-            )
-        return summary
-
-
-def replayable_source(options: Options) -> EntitySource:
-    """Return a counter's source, or say why its past cannot be known."""
-    if not isinstance(options.source, EntitySource):
-        raise CounterError("kind_has_no_history")
-    if options.conditions:
-        raise CounterError("conditions_have_no_history")
-    return options.source
-
-
-async def async_prepare(
-    hass: HomeAssistant, source: EntitySource, entry_id: str | None, duration: int
-) -> Backtest:
-    """Read a source's history, without the entities of the counter itself."""
-    if "recorder" not in hass.config.components:
-        raise CounterError("no_recorder")
-    target = Target(hass, source.target)
-    if not (members := target.entity_ids(entry_id)):
-        raise CounterError("no_entities")
-    excluded = {member for member in members if not is_entity_recorded(hass, member)}
-    if excluded == members or excluded & target.selected.referenced:
-        raise CounterError("not_recorded", names=_some(sorted(excluded)))
-
-    recorder = get_instance(hass)
-    await recorder.async_block_till_done()
-    end = wall_time()
-    history = await recorder.async_add_executor_job(
-        read_history, hass, source.rule, members - excluded, end - duration, end
-    )
-    left_out = sorted(members - history.recorded)
-    if not history.recorded:
-        reason = "no_attribute_history" if source.rule.attribute else "no_history"
-        raise CounterError(reason, names=_some(left_out))
-    return Backtest(history, left_out, at_least=source.rule.counts_repeats)
 
 
 async def async_backtest(runtime: Runtime, fields: Mapping[str, Any]) -> dict[str, Any]:
@@ -127,14 +34,64 @@ async def async_backtest(runtime: Runtime, fields: Mapping[str, Any]) -> dict[st
     duration = parse_duration(
         "duration", fields.get("duration", DEFAULT_DURATION / 1000)
     )
-    backtest = await async_prepare(
-        runtime.hass,
-        replayable_source(runtime.options),
-        runtime.entry.entry_id,
-        duration,
+    source, end = replayable_source(runtime.options), wall_time()
+    units = runtime.watcher.units() if runtime.watcher else {}
+    past = await async_read_past(
+        runtime.hass, source, runtime.entry.entry_id, end - duration, end, units
     )
-    return await backtest.async_run(runtime.hass, settings)
+    return await async_report(runtime.hass, past, settings)
 
 
-def _some(entity_ids: list[str]) -> str:
-    return ", ".join(entity_ids[:3]) + ("…" if entity_ids[3:] else "")
+async def async_report(
+    hass: HomeAssistant, past: Past, settings: Settings
+) -> dict[str, Any]:
+    """Return what a counter with these settings would have done."""
+    outcome = await hass.async_add_executor_job(replay, settings, past.inputs)
+    triggers: int | None = outcome.triggers
+    at_least = past.hides_repeats and bool(triggers) and _only_grows(settings, past)
+    if past.hides_repeats and not at_least:
+        triggers = None
+    return {
+        "summary": _summary(hass, past, triggers),
+        "candidates": outcome.candidates,
+        "triggers": triggers,
+        "at_least": at_least,
+        "times": [] if past.hides_repeats else list(map(as_iso, outcome.times)),
+        "peak": None if past.hides_repeats else outcome.peak,
+        "covered_from": as_iso(past.covered_from),
+        "left_out": sorted(past.left_out),
+    }
+
+
+def _only_grows(settings: Settings, past: Past) -> bool:
+    """Return whether more candidates can only ever make more triggers."""
+    renews = settings.cooldown and settings.cooldown_mode == "until_quiet"
+    breaks_runs = past.has_several and past.inputs.has_breaks()
+    return settings.window_mode == "sliding" and not (
+        renews or settings.min_gap or breaks_runs
+    )
+
+
+def _summary(hass: HomeAssistant, past: Past, triggers: int | None) -> str:
+    if triggers is None:
+        return translate(hass, "common.summary_unknown")
+    summary = translate(
+        hass,
+        "common.summary_at_least" if past.hides_repeats else "common.summary",
+        triggers=translate(
+            hass,
+            "common.one_trigger" if triggers == 1 else "common.triggers",
+            number=f"{triggers:,}",
+        ),
+        period=translate(
+            hass,
+            "common.period"
+            if past.covered_from == past.start
+            else "common.period_short",
+            duration=describe_duration(hass, (past.end - past.covered_from) / 1000),
+        ),
+    )
+    if past.left_out:
+        names = list_names(sorted(past.left_out), 3)
+        return translate(hass, "common.left_out", summary=summary, names=names)
+    return summary

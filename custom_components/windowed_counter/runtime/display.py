@@ -10,7 +10,7 @@ from ..engine.model import MAX_LIVE_KEYS
 from ..settings.options import Countdown
 from .clock import Clock
 from .envelope import Envelope
-from .issues import Issues
+from .repairs import Repairs
 from .status import Status, build_status, next_refresh
 
 # The promised lag is 250 ms, which has to cover a late timer too.
@@ -23,7 +23,7 @@ class Display:
     """Hands the status to the entities, and says when it must next do so."""
 
     def __init__(
-        self, counter: Counter, clock: Clock, countdown: Countdown, issues: Issues
+        self, counter: Counter, clock: Clock, countdown: Countdown, repairs: Repairs
     ) -> None:
         self.status: Status = ("idle", {})
         self.status_listeners: list[Callable[[Status, Context], None]] = []
@@ -33,7 +33,7 @@ class Display:
         self._counter = counter
         self._clock = clock
         self._countdown: Countdown = countdown
-        self._issues = issues
+        self._repairs = repairs
         self._full = False
         self._next_allowed = -_BURST * _INTERVAL
 
@@ -55,6 +55,7 @@ class Display:
         self.stale = False
         self.due = next_refresh(cycle, now, self._countdown)
         status = build_status(counter, cycle, self._clock, self._countdown)
+        status[1]["problem"] = self._repairs.problem
         if status != self.status:
             self.status = status
             earliest = max(self._next_allowed, now - (_BURST - 1) * _INTERVAL)
@@ -64,9 +65,9 @@ class Display:
         if counter.full != self._full:
             self._full = counter.full
             if counter.full:
-                self._issues.report("key_limit", limit=f"{MAX_LIVE_KEYS:,}")
+                self._repairs.report("key_limit", limit=f"{MAX_LIVE_KEYS:,}")
             else:
-                self._issues.clear("key_limit")
+                self._repairs.clear("key_limit")
 
     def announce(self, envelope: Envelope, context: Context) -> None:
         """Show a trigger."""

@@ -3,7 +3,8 @@
 Home Assistant's own guard misses a loop through an event trigger, and a fast input
 is not a loop in itself. So causes are traced through contexts: a trail lists the
 counters and automations that led to a context, and an input whose trail has passed
-through its own counter again and again is a lap of a loop.
+through its own counter again and again is a lap of a loop. A timer carries on the trail
+of the input that set it, because a loop can also run through the end of a cooldown.
 """
 
 import logging
@@ -16,7 +17,7 @@ from lru import LRU
 
 from ..const import DOMAIN
 from ..settings.errors import CounterError
-from .issues import Issues
+from .repairs import Repairs
 
 _LOGGER = logging.getLogger(__name__)
 
@@ -72,33 +73,63 @@ _shared_trails = singleton(f"{DOMAIN}_trails")(_Trails)
 class LoopGuard:
     """Allows one counter only so many laps in a period."""
 
-    def __init__(self, hass: HomeAssistant, issues: Issues) -> None:
+    def __init__(self, hass: HomeAssistant, repairs: Repairs) -> None:
         self._hass = hass
-        self._issues = issues
+        self._repairs = repairs
         self._trails = _shared_trails(hass)
         self._laps = 0
         self._period_ends = 0.0
+        # The trail of the latest input, which is empty if that had no cause to trace.
+        self._latest: Trail = ()
+        self._latest_at = 0.0
+
+    def admit_timer(self, effect: Context) -> None:
+        """Trace the effects of a timer back to the input that has just set it."""
+        now = self._hass.loop.time()
+        if self._latest and now - self._latest_at < _PERIOD_SECONDS:
+            self._trails.record(effect, self._latest, now)
 
     def admit(
-        self, entity_id: str, cause: Context, effect: Context, inside: Context | None
+        self,
+        entity_id: str,
+        cause: Context | None,
+        effect: Context,
+        inside: Context | None,
     ) -> None:
         """Trace an input, or raise FeedbackLoop.
 
         `inside` is the context of the counter's own event that is being handled, which
         is the true cause where a listener has not passed it on.
         """
+        self._latest = ()
+        # Only an input whose cause has a cause of its own can be part of a loop.
+        if not (inside or (cause and cause.parent_id)):
+            return
+        cause = cause or effect
         trail = self._trails.of(cause) or (self._trails.of(inside) if inside else ())
         now = self._hass.loop.time()
         if trail.count(entity_id) > _FREE_PASSES:
-            if now > self._period_ends:
-                self._laps, self._period_ends = 0, now + _PERIOD_SECONDS
-            self._laps += 1
-            if self._laps > _MAX_LAPS:
-                raise self._refuse(entity_id, trail, cause)
-        self._trails.record(effect, (*trail, entity_id), now)
+            self._admit_lap(entity_id, trail, cause, now)
+        self._latest, self._latest_at = (*trail[-_TRAIL_LENGTH:], entity_id), now
+        self._trails.record(effect, self._latest, now)
 
-    def _refuse(self, entity_id: str, trail: Trail, cause: Context) -> FeedbackLoop:
+    def _admit_lap(
+        self, entity_id: str, trail: Trail, cause: Context, now: float
+    ) -> None:
+        if now > self._period_ends:
+            self._laps, self._period_ends = 0, now + _PERIOD_SECONDS
+        self._laps += 1
         last_lap = trail[-1 - trail[::-1].index(entity_id) :]
+        # Counters that watch each other's sensors go round slowly, at the pace of their
+        # writes. With no automation among them, nobody can have meant them to.
+        if last_lap[1:] and not any(
+            step.startswith("automation.") for step in last_lap
+        ):
+            self._laps = max(self._laps, _MAX_LAPS + 1)
+        if self._laps > _MAX_LAPS:
+            raise self._refuse(entity_id, last_lap, cause)
+
+    def _refuse(self, entity_id: str, last_lap: Trail, cause: Context) -> FeedbackLoop:
         # An automation that runs inside our event acts before its own event is heard.
         running = [
             state.entity_id
@@ -108,5 +139,5 @@ class LoopGuard:
         path = " → ".join((*last_lap, *running, entity_id))
         if self._laps == _MAX_LAPS + 1:
             _LOGGER.error("Stopped a loop in which a counter feeds itself: %s", path)
-            self._issues.report("feedback_loop", path=path)
+            self._repairs.report("feedback_loop", path=path)
         return FeedbackLoop("feedback_loop", path=path)

@@ -8,6 +8,7 @@ import time
 from asyncio import TimerHandle
 from collections import deque
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any, Concatenate, Final
 
 from homeassistant.config_entries import ConfigEntry
@@ -17,13 +18,15 @@ from ..const import EVENT_OTHER, EVENT_QUERY, EVENT_TRIGGERED
 from ..engine.counter import Counter
 from ..engine.cycle import Cycle
 from ..engine.model import NEVER, SECOND, Candidate, EventType
-from ..settings.options import Options
+from ..settings.options import EntitySource, Options, parse_options
+from ..sources.entities import EntityWatcher
+from ..sources.target import with_new_id
 from ..storage.saver import Saver
 from ..storage.store import CounterStore
 from .display import Display
 from .envelope import Envelope, build_envelope
-from .issues import Issues
-from .loop_guard import LoopGuard
+from .loop_guard import FeedbackLoop, LoopGuard
+from .repairs import Repairs
 
 type CounterEntry = ConfigEntry[Runtime]
 type Filter = Callable[[Candidate, Mapping[str, Any] | None], bool]
@@ -42,22 +45,24 @@ class Runtime:
         hass: HomeAssistant,
         entry: CounterEntry,
         options: Options,
-        issues: Issues,
+        repairs: Repairs,
         store: CounterStore,
         saved: Mapping[str, Any] | None,
     ) -> None:
         self.hass = hass
         self.entry = entry
         self.options = options
-        self.issues = issues
+        self.repairs = repairs
         # The status sensor's, once that is registered.
         self.entity_id = ""
         self.conditions: Filter | None = None
+        self.watcher: EntityWatcher | None = None
         self.counter = Counter(options.settings, self._queue)
         self._saver = Saver(store, saved, self.counter, options.fingerprint)
         self.clock = self._saver.clock
-        self.display = Display(self.counter, self.clock, options.countdown, issues)
-        self._guard = LoopGuard(hass, issues)
+        self.downtime = self._saver.downtime
+        self.display = Display(self.counter, self.clock, options.countdown, repairs)
+        self._guard = LoopGuard(hass, repairs)
         self._outbox: deque[tuple[Envelope, Context, float | None]] = deque()
         # Events wait until automations are listening.
         self._started = False
@@ -128,12 +133,46 @@ class Runtime:
         return envelope
 
     @callback
-    def rename_key(self, old: str, new: str, options: Options) -> None:
-        """Follow a source to its new entity ID, which `options` already use."""
-        self.options = options
-        self._saver.fingerprint = options.fingerprint
+    def offer(
+        self,
+        candidate: Candidate,
+        cause: Context | None,
+        variables: Mapping[str, Any] | None = None,
+    ) -> None:
+        """Take a source's candidate. The guard tells the user if it refuses one."""
+        with suppress(FeedbackLoop):
+            self.count(candidate, cause, variables)
+
+    @callback
+    def break_run(self, key: str, cause: Context) -> None:
+        """Reset the cycle of a key whose run of bad readings has ended."""
+        with suppress(FeedbackLoop):
+            self.command(cause, Counter.break_run, key)
+
+    @callback
+    def rename_key(self, old: str, new: str) -> None:
+        """Follow a source to its new entity ID, in the options and in the counts."""
+        entry, source = self.entry, self.options.source
+        if isinstance(source, EntitySource):
+            target = with_new_id(source.target, old, new)
+            self.hass.config_entries.async_update_entry(
+                entry, options={**entry.options, "target": target}
+            )
+        self.options = parse_options(entry.options)
+        self._saver.fingerprint = self.options.fingerprint
         self._saver.changed()
         self.command(None, Counter.rename, old, new)
+
+    def recall(self) -> Mapping[str, Mapping[str, Any]]:
+        """Return what is known of each entity."""
+        return self._saver.memory
+
+    def remember(self, entity_id: str, memory: Mapping[str, Any] | None) -> None:
+        """Keep what is known of an entity across restarts."""
+        if memory != self._saver.memory.pop(entity_id, None):
+            self._saver.changed()
+        if memory is not None:
+            self._saver.memory[entity_id] = memory
 
     @callback
     def refresh(self, *_: Any) -> None:
@@ -142,9 +181,16 @@ class Runtime:
         # A write that a flood has put off keeps the context of its cause.
         if now >= self.counter.due or not self.display.stale:
             self._context = Context()
+            self._guard.admit_timer(self._context)
         self.counter.advance(now)
         self.display.changed()
         self._publish()
+
+    @callback
+    def show_now(self) -> None:
+        """Write the entities without waiting for their turn."""
+        self.display.commanded()
+        self.refresh()
 
     def _take_input(self, cause: Context | None) -> int:
         now = self.clock.now()
@@ -154,9 +200,7 @@ class Runtime:
             # The live logbook names this as the cause. It also spares the garbage
             # collector the cycle that a context forms with its own first event.
             context.origin_event = cause.origin_event
-        # Only an input with a cause of its own can be part of a loop.
-        if self._firing or (cause and cause.parent_id):
-            self._guard.admit(self.entity_id, cause or context, context, self._firing)
+        self._guard.admit(self.entity_id, cause, context, self._firing)
         if now >= self.counter.due:
             self._context = Context()
             self.counter.advance(now)
@@ -172,7 +216,7 @@ class Runtime:
             return
         envelope = build_envelope(
             self.entity_id,
-            self.options.name,
+            self.entry.title,
             self.counter,
             self.clock,
             event,

@@ -10,7 +10,10 @@ class CounterError(ServiceValidationError):
 
     def __init__(self, reason: str, **details: object) -> None:
         self.reason = reason
-        self.details = {name: str(value)[:500] for name, value in details.items()}
+        self.details = {
+            name: str(value)[:500].encode(errors="replace").decode()
+            for name, value in details.items()
+        }
         super().__init__(
             translation_domain=DOMAIN,
             translation_key=reason,

@@ -14,13 +14,16 @@ from homeassistant.helpers.target import TargetSelection
 from homeassistant.helpers.template import Template
 from homeassistant.helpers.typing import ConfigType
 
-from ..engine.detector import CountWhen, StateRule, ThresholdRule, canonical
+from ..engine.detectors import Filter
+from ..engine.detectors.changes import StateCountWhen, StateFilter, canonical
+from ..engine.detectors.numbers import ThresholdCountWhen, ThresholdFilter
 from ..engine.model import CooldownMode, Grouping, Settings, WindowMode
 from .errors import InvalidValue
 from .values import (
     parse_choice,
     parse_count_limit,
     parse_duration,
+    parse_flag,
     parse_number,
     parse_text,
     parse_texts,
@@ -45,7 +48,7 @@ class EntitySource:
     """What a `state` or `threshold` counter watches."""
 
     target: ConfigType
-    rule: StateRule | ThresholdRule
+    wanted: Filter
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,9 +112,9 @@ def parse_source(raw: Mapping[str, Any]) -> EntitySource | TriggerSource | None:
     """Check the options that say where candidates come from."""
     match parse_choice("kind", raw.get("kind"), Kind):
         case "state":
-            return EntitySource(parse_target(raw), _state_rule(raw))
+            return EntitySource(parse_target(raw), _state_filter(raw))
         case "threshold":
-            return EntitySource(parse_target(raw), _threshold_rule(raw))
+            return EntitySource(parse_target(raw), _threshold_filter(raw))
         case "trigger":
             return _trigger_source(raw)
     return None
@@ -131,15 +134,21 @@ def parse_target(raw: Mapping[str, Any]) -> ConfigType:
     return {kind: ids for kind, ids in target.items() if ids}
 
 
-def _state_rule(raw: Mapping[str, Any]) -> StateRule:
-    return StateRule(
+def _state_filter(raw: Mapping[str, Any]) -> StateFilter:
+    wanted = StateFilter(
         attribute=parse_text(raw.get("attribute")),
         from_states=frozenset(map(canonical, parse_texts(raw.get("from")))),
         to_states=frozenset(map(canonical, parse_texts(raw.get("to")))),
+        count_when=parse_choice(
+            "count_when", raw.get("count_when", "change"), StateCountWhen
+        ),
     )
+    if wanted.counts_repeats and wanted.from_states:
+        raise InvalidValue("from", "report_takes_no_from")
+    return wanted
 
 
-def _threshold_rule(raw: Mapping[str, Any]) -> ThresholdRule:
+def _threshold_filter(raw: Mapping[str, Any]) -> ThresholdFilter:
     def number(field: str, default: float) -> float:
         value = parse_text(raw.get(field))
         return default if value is None else parse_number(field, value)
@@ -151,15 +160,19 @@ def _threshold_rule(raw: Mapping[str, Any]) -> ThresholdRule:
         raise InvalidValue("below", "empty_range")
     if (hysteresis := number("hysteresis", 0.0)) < 0:
         raise InvalidValue("hysteresis")
-    return ThresholdRule(
+    wanted = ThresholdFilter(
         attribute=parse_text(raw.get("attribute")),
         above=above,
         below=below,
         count_when=parse_choice(
-            "count_when", raw.get("count_when", "crossing"), CountWhen
+            "count_when", raw.get("count_when", "crossing"), ThresholdCountWhen
         ),
         hysteresis=hysteresis,
+        in_a_row=parse_flag("in_a_row", raw.get("in_a_row")),
     )
+    if wanted.in_a_row and not wanted.counts_repeats:
+        raise InvalidValue("in_a_row", "in_a_row_needs_readings")
+    return wanted
 
 
 def _trigger_source(raw: Mapping[str, Any]) -> TriggerSource:
@@ -190,7 +203,9 @@ def _fingerprint(
     # This is saved with the counts: a change to its recipe needs a store migration.
     counted: list[Any] = [grouping, cv.ensure_list(raw.get("conditions") or None)]
     if isinstance(source, EntitySource):
-        counted += [_unordered(source.target), astuple(source.rule)]
+        *first, last = astuple(source.wanted)
+        is_default = last in ("change", False)
+        counted += [_unordered(source.target), first if is_default else [*first, last]]
     elif source:
         counted += [cv.ensure_list(raw["triggers"]), parse_text(raw.get("key"))]
     text = json.dumps(counted, sort_keys=True, default=sorted)

@@ -17,6 +17,7 @@ MAX_COUNT_LIMIT: Final = 100_000
 MAX_DURATION: Final = 366 * DAY
 MAX_KEY_LENGTH: Final = 255
 MAX_DATA_BYTES: Final = 8 * 1024
+MAX_DATA_DEPTH: Final = 100
 
 _MILLISECOND: Final = timedelta(milliseconds=1)
 # Each duration's shortest value, and whether it may be off.
@@ -83,6 +84,22 @@ def parse_choice(field: str, value: Any, choices: TypeAliasType) -> Any:
     return choice
 
 
+def parse_flag(field: str, value: Any) -> bool:
+    """Return a yes or no."""
+    try:
+        return cv.boolean(value or False)
+    except vol.Invalid as err:
+        choices = "true, false"
+        raise InvalidValue(
+            field, "invalid_choice", option=field, choices=choices
+        ) from err
+
+
+def printable(text: str) -> str:
+    """Replace any half of a surrogate pair, which UTF-8 cannot encode."""
+    return text if text.isascii() else text.encode(errors="replace").decode()
+
+
 def parse_text(value: Any) -> str | None:
     """Return trimmed text, or None if there is none."""
     return None if value is None else str(value).strip() or None
@@ -98,6 +115,8 @@ def parse_key(value: Any) -> str | None:
     key = parse_text(value)
     if key and (isinstance(value, list | dict) or len(key) > MAX_KEY_LENGTH):
         raise InvalidValue("key")
+    if key and key != printable(key):
+        raise InvalidValue("key", "key_not_unicode")
     return key
 
 
@@ -111,4 +130,14 @@ def parse_data(value: Any) -> Any:
         raise InvalidValue("data", error=err) from err
     if len(encoded) > MAX_DATA_BYTES:
         raise InvalidValue("data", "data_too_large", size=len(encoded))
-    return json_loads(encoded)
+    data = json_loads(encoded)
+    if _is_deeper_than(data, MAX_DATA_DEPTH):
+        raise InvalidValue("data", "data_too_deep", limit=MAX_DATA_DEPTH)
+    return data
+
+
+def _is_deeper_than(data: Any, levels: int) -> bool:
+    if not isinstance(data, list | dict):
+        return False
+    items = data.values() if isinstance(data, dict) else data
+    return levels == 0 or any(_is_deeper_than(item, levels - 1) for item in items)

@@ -1,19 +1,16 @@
 """Attaches a trigger or conditions, and keeps trying where that fails."""
 
-import logging
 from asyncio import Lock
 from collections.abc import Awaitable, Callable
 from typing import Any, Final
 
-from homeassistant.config_entries import SIGNAL_CONFIG_ENTRY_CHANGED
+from homeassistant.config_entries import SIGNAL_CONFIG_ENTRY_CHANGED, ConfigEntry
 from homeassistant.const import EVENT_COMPONENT_LOADED
-from homeassistant.core import CALLBACK_TYPE, callback
+from homeassistant.core import CALLBACK_TYPE, HomeAssistant, callback
 from homeassistant.helpers import device_registry as dr, entity_registry as er
 from homeassistant.helpers.dispatcher import async_dispatcher_connect
 
-from ..runtime.runtime import Runtime
-
-_LOGGER = logging.getLogger(__name__)
+from .sink import Problems
 
 # What failed may work once an integration, a device or an entity has turned up.
 _RETRY_EVENTS: Final[tuple[Any, ...]] = (
@@ -24,23 +21,28 @@ _RETRY_EVENTS: Final[tuple[Any, ...]] = (
 
 
 class Attachment:
-    """Holds a repair open for as long as `attach` raises."""
+    """Reports a problem for as long as `attach` raises, and detaches at unload."""
 
     def __init__(
         self,
-        runtime: Runtime,
+        hass: HomeAssistant,
+        entry: ConfigEntry,
         attach: Callable[[], Awaitable[CALLBACK_TYPE | None]],
+        problems: Problems,
         problem: str,
-        number: int = 0,
+        number: str = "",
     ) -> None:
-        self._runtime = runtime
+        self._hass = hass
+        self._entry = entry
         self._attach = attach
-        self._issue = (problem, number)
+        self._problems = problems
+        self._problem = problem
+        self._number = number
         self._lock = Lock()
         self._undo: list[CALLBACK_TYPE] = []
         self._done = False
         self._retry_queued = False
-        runtime.entry.async_on_unload(self._async_close)
+        entry.async_on_unload(self._async_close)
 
     async def async_try(self) -> None:
         """Make one attempt, unless one has worked."""
@@ -50,7 +52,7 @@ class Attachment:
                 return
             try:
                 detach = await self._attach()
-            # Any integration's code may run here.
+            # Any integration's code may run here, so any error may come of it.
             except Exception as err:  # noqa: BLE001
                 self._failed(str(err))
                 return
@@ -59,12 +61,9 @@ class Attachment:
                 self._undo.append(detach)
 
     def _failed(self, error: str) -> None:
-        hass = self._runtime.hass
-        self._runtime.issues.report(*self._issue, error=error)
+        hass, number = self._hass, self._number
+        self._problems.report(self._problem, number, number=number, error=error)
         if not self._undo:
-            _LOGGER.warning(
-                "%s cannot listen yet: %s", self._runtime.options.name, error
-            )
             self._undo = [
                 *(hass.bus.async_listen(event, self._retry) for event in _RETRY_EVENTS),
                 async_dispatcher_connect(
@@ -76,13 +75,13 @@ class Attachment:
     def _retry(self, *_: Any) -> None:
         if not self._retry_queued:
             self._retry_queued = True
-            self._runtime.entry.async_create_task(
-                self._runtime.hass, self.async_try(), eager_start=False
+            self._entry.async_create_task(
+                self._hass, self.async_try(), eager_start=False
             )
 
     def _finish(self) -> None:
         self._done = True
-        self._runtime.issues.clear(*self._issue)
+        self._problems.clear(self._problem, self._number)
         while self._undo:
             self._undo.pop()()
 

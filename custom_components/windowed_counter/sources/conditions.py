@@ -1,53 +1,107 @@
 """Home Assistant conditions as a filter on candidates."""
 
-import logging
 from collections.abc import Mapping
 from contextvars import copy_context
 from typing import Any
 
-from homeassistant.core import CALLBACK_TYPE, HomeAssistant
+from homeassistant.config_entries import ConfigEntry
+from homeassistant.core import CALLBACK_TYPE, Event, HomeAssistant, callback
+from homeassistant.exceptions import ConditionError
 from homeassistant.helpers import condition
+from homeassistant.helpers.event import async_track_state_change_event
 from homeassistant.helpers.trace import trace_clear
 from homeassistant.helpers.typing import ConfigType
 
 from ..engine.model import Candidate
-from ..runtime.runtime import Runtime
 from .attachment import Attachment
-
-_LOGGER = logging.getLogger(__name__)
-
-
-async def async_build_conditions(
-    hass: HomeAssistant, conditions: list[ConfigType], name: str
-) -> condition.ConditionsChecker:
-    """Return a checker, which the caller must unload."""
-    configs: list[Any] = await condition.async_validate_conditions_config(
-        hass, conditions
-    )
-    return await condition.async_conditions_from_config(hass, configs, _LOGGER, name)
+from .health import HealthCheck, entities_in_templates
+from .sink import Problems
+from .target import Target, combine
 
 
-async def async_setup_conditions(runtime: Runtime) -> None:
-    """Filter a counter's candidates. None passes conditions that cannot be built."""
-    options = runtime.options
-    if not options.conditions:
-        return
+async def async_build_condition(
+    hass: HomeAssistant, conditions: list[ConfigType]
+) -> tuple[ConfigType, condition.ConditionChecker]:
+    """Return the conditions as one, and its checker, which the caller must unload."""
+    checked = await condition.async_validate_conditions_config(hass, conditions)
+    config = {"condition": "and", "conditions": checked}
+    return config, await condition.async_from_config(hass, config)
 
-    async def attach() -> CALLBACK_TYPE:
-        checker = await async_build_conditions(
-            runtime.hass, options.conditions, options.name
-        )
 
-        def check(candidate: Candidate, variables: Mapping[str, Any] | None) -> bool:
+class Conditions:
+    """A counter's conditions. While they cannot be built, no candidate passes."""
+
+    def __init__(
+        self, hass: HomeAssistant, configs: list[ConfigType], problems: Problems
+    ) -> None:
+        self._hass = hass
+        self._configs = configs
+        self._problems = problems
+        self._checker: condition.ConditionChecker | None = None
+        # The latest candidate and its variables, if the conditions threw on them.
+        self._failed: tuple[Candidate, Mapping[str, Any] | None] | None = None
+
+    async def async_start(self, entry: ConfigEntry) -> None:
+        """Build the conditions, which then work until the entry is unloaded."""
+        if self._configs:
+            await Attachment(
+                self._hass,
+                entry,
+                self._async_attach,
+                self._problems,
+                "conditions_failed",
+            ).async_try()
+
+    def pass_candidate(
+        self, candidate: Candidate, variables: Mapping[str, Any] | None
+    ) -> bool:
+        """Return whether a candidate passes, and report a condition that throws."""
+        if not self._configs:
+            return True
+        try:
+            passed = self._check(candidate, variables)
+        except ConditionError as err:
+            self._failed = (candidate, variables)
+            self._problems.report("condition_error", error=str(err))
+            return False
+        self._failed = None
+        self._problems.clear("condition_error")
+        return passed
+
+    @callback
+    def _look_again(self, _: Event[Any]) -> None:
+        """Clear the problem as soon as it is fixed, without waiting for a candidate."""
+        if self._failed:
+            self.pass_candidate(*self._failed)
+
+    def _check(self, candidate: Candidate, variables: Mapping[str, Any] | None) -> bool:
+        if (checker := self._checker) is None:
+            return False
+
+        def check() -> bool:
             trace_clear()
-            return checker.async_check(
-                variables={**(variables or {}), "candidate": candidate}
-            )
+            known = {**(variables or {}), "candidate": candidate}
+            return checker.async_check(variables=known) is not False
 
-        # Each check adds to the current trace: that of the automation which caused the
-        # candidate, or one that nothing ever clears. A copied context gets its own.
-        runtime.conditions = lambda *args: copy_context().run(check, *args)
-        return checker.async_unload
+        # A check adds to the current trace, which belongs to the automation that caused
+        # the candidate, or else is never cleared. A copied context gets its own trace.
+        return copy_context().run(check)
 
-    runtime.conditions = lambda *_: False
-    await Attachment(runtime, attach, "conditions_failed").async_try()
+    async def _async_attach(self) -> CALLBACK_TYPE:
+        config, self._checker = await async_build_condition(self._hass, self._configs)
+        entities = condition.async_extract_entities(config)
+        named = {
+            "entity_id": entities | entities_in_templates(config),
+            "device_id": condition.async_extract_devices(config),
+        }
+        for kind in ("area_id", "floor_id", "label_id"):
+            named[kind] = condition.async_extract_targets(config, kind)
+        target = Target(self._hass, {kind: sorted(ids) for kind, ids in named.items()})
+        health = HealthCheck(self._hass, target, self._problems, "conditions")
+        return combine(
+            self._checker.async_unload,
+            health.async_follow(),
+            async_track_state_change_event(
+                self._hass, target.members, self._look_again
+            ),
+        )

@@ -1,113 +1,149 @@
 """Candidates from entities: the kinds `state` and `threshold`."""
 
-from collections.abc import Mapping
-from typing import Any
+import time
 
-from homeassistant.const import EVENT_STATE_CHANGED, EVENT_STATE_REPORTED
-from homeassistant.core import Context, CoreState, callback
+from homeassistant.config_entries import ConfigEntry
+from homeassistant.core import CALLBACK_TYPE, HomeAssistant, callback
+from homeassistant.helpers import entity_registry as er
 from homeassistant.helpers.start import async_at_started
 
-from ..engine.detector import DROPOUTS, Detector, detector_for
-from ..engine.model import Candidate
-from ..runtime.clock import wall_time
-from ..runtime.loop_guard import FeedbackLoop
-from ..runtime.runtime import Runtime
-from ..settings.options import EntitySource, parse_options
-from .missing import async_check_missing
-from .router import Router
-from .target import Target
+from ..engine.detectors.numbers import NumberDetector
+from ..settings.options import EntitySource
+from .health import HealthCheck
+from .member import Member
+from .replacements import ReplacementCheck
+from .sink import Problems, Sink
+from .target import Change, Target, combine
 
 
 class EntityWatcher:
-    """Gives each member of a target a detector, and feeds it that entity's reports."""
+    """Keeps a `Member` listening to each entity that is in a target."""
 
-    def __init__(self, runtime: Runtime, source: EntitySource) -> None:
-        self._hass = runtime.hass
-        self._runtime = runtime
-        self._rule = source.rule
-        self._target = Target(runtime.hass, source.target)
-        self._detectors: dict[str, Detector] = {}
-        self._routers = [Router.shared(runtime.hass, EVENT_STATE_CHANGED)]
-        if source.rule.counts_repeats:
-            self._routers.append(Router.shared(runtime.hass, EVENT_STATE_REPORTED))
-
-    @callback
-    def async_start(self) -> None:
-        """Watch until the config entry is unloaded."""
-        on_unload = self._runtime.entry.async_on_unload
-        on_unload(lambda: self._watch(set(), {}))
-        on_unload(self._target.async_track(self._registry_changed))
-        self._registry_changed({})
-        on_unload(async_at_started(self._hass, self._check_missing))
-
-    def inspect(self, report: Mapping[str, Any]) -> Candidate | None:
-        """Pass a report through its entity's detector."""
-        entity_id, new = report["entity_id"], report["new_state"]
-        # A report that changes nothing has no old state of its own.
-        old = report.get("old_state", new)
-        if new is None or old is None:
-            if entity_id in self._target.selected.referenced:
-                self._check_missing()
-            if new is None:
-                return None
-        state, attributes = new.state, new.attributes
-        repeat = old is not None and old.state == state and old.attributes == attributes
-        value = self._detectors[entity_id].observe(
-            state, attributes, new.last_updated_timestamp * 1000, repeat
+    def __init__(
+        self,
+        hass: HomeAssistant,
+        entry: ConfigEntry,
+        source: EntitySource,
+        sink: Sink,
+        problems: Problems,
+    ) -> None:
+        self._hass = hass
+        self._entry = entry
+        self._wanted = source.wanted
+        self._sink = sink
+        self._problems = problems
+        self._target = Target(hass, source.target)
+        self._health = HealthCheck(
+            hass, self._target, problems, "target", lambda t: t.sources(entry.entry_id)
         )
-        if value is None or (
-            value in DROPOUTS and self._hass.state is not CoreState.running
-        ):
-            return None
-        return {"key": entity_id, "state": value, "data": None}
-
-    def deliver(self, candidate: Candidate, cause: Context) -> None:
-        """Count a candidate."""
-        try:
-            self._runtime.count(candidate, cause)
-        except FeedbackLoop:
-            # The guard has told the user.
-            return
+        self._members: dict[str, Member] = {}
+        # By an entity's present ID and its former one.
+        self._replacements: dict[tuple[str, str], ReplacementCheck] = {}
 
     @callback
-    def _check_missing(self, *_: Any) -> None:
-        async_check_missing(self._runtime, self._target)
+    def async_start(self, after_restart: bool) -> CALLBACK_TYPE:
+        """Start watching, and return how to stop."""
+        self._update_members(after_restart)
+        return combine(
+            self._target.async_track(self._registry_changed),
+            async_at_started(self._hass, self._check),
+            self._stop,
+        )
+
+    def units(self) -> dict[str, str]:
+        """Return the unit of the bounds, for each entity that has shown one."""
+        return {
+            entity_id: member.detector.unit
+            for entity_id, member in self._members.items()
+            if isinstance(member.detector, NumberDetector)
+            and member.detector.unit is not None
+        }
 
     @callback
-    def _registry_changed(self, change: Mapping[str, Any]) -> None:
-        carried = {}
-        if old := change.get("old_entity_id"):
-            self._follow_rename(old, change["entity_id"])
-            # Its last value carries over, so the move itself is no change.
-            carried[change["entity_id"]] = self._detectors.get(old)
-        self._watch(self._target.entity_ids(self._runtime.entry.entry_id), carried)
-        self._check_missing()
+    def accept_changes(self) -> None:
+        """Forget former IDs and units, because the user has reviewed the options."""
+        for member in self._members.values():
+            member.former_id = None
+            if isinstance(member.detector, NumberDetector):
+                member.detector.accept_unit()
+            member.save()
+        self._check()
+
+    @callback
+    def _stop(self) -> None:
+        self._health.stop()
+        for replacement in self._replacements.values():
+            replacement.stop()
+        for member in self._members.values():
+            member.save()
+            member.stop()
+
+    @callback
+    def _registry_changed(self, change: Change) -> None:
+        if "old_entity_id" in change:
+            self._follow_rename(change["old_entity_id"], change["entity_id"])
+        self._update_members()
+        self._check()
+        for entity_id in self._edited(change):
+            if member := self._members.get(entity_id):
+                member.expect_edit()
+
+    def _edited(self, change: Change) -> list[str]:
+        """Return the entities that will write their state because of a change."""
+        if change["action"] != "update":
+            return []
+        if "entity_id" in change:
+            return [change["entity_id"]]
+        if {"name", "name_by_user"}.isdisjoint(change.get("changes", ())):
+            return []
+        registry = er.async_get(self._hass)
+        entities = er.async_entries_for_device(registry, change["device_id"])
+        return [entity.entity_id for entity in entities]
 
     def _follow_rename(self, old: str, new: str) -> None:
-        entry, before = self._runtime.entry, self._target.config
-        self._target.rename(old, new)
-        if self._target.config != before:
-            self._hass.config_entries.async_update_entry(
-                entry, options={**entry.options, "target": self._target.config}
-            )
-        elif old not in self._detectors:
+        if (member := self._members.pop(old, None)) is None:
             return
-        self._runtime.rename_key(old, new, parse_options(entry.options))
+        member.stop()
+        is_named = old in self._target.selected.referenced
+        member.former_id = old if is_named and member.former_id != new else None
+        self._target.rename(old, new)
+        self._sink.remember(new, member.memory())
+        self._sink.rename_key(old, new)
 
-    def _watch(self, members: set[str], carried: Mapping[str, Detector | None]) -> None:
-        for entity_id in members - self._detectors.keys():
-            detector = carried.get(entity_id) or self._baseline(entity_id)
-            self._detectors[entity_id] = detector
-            for router in self._routers:
-                router.add(entity_id, self)
-        for entity_id in self._detectors.keys() - members:
-            del self._detectors[entity_id]
-            for router in self._routers:
-                router.remove(entity_id, self)
+    def _update_members(self, after_restart: bool = False) -> None:
+        current = self._target.sources(self._entry.entry_id)
+        for entity_id in self._members.keys() - current:
+            self._members.pop(entity_id).stop()
+        for entity_id in self._sink.recall().keys() - current:
+            self._sink.remember(entity_id, None)
+        for entity_id in sorted(current - self._members.keys()):
+            member = self._members[entity_id] = Member(
+                self._hass,
+                self._entry.title,
+                entity_id,
+                self._wanted,
+                self._sink,
+                self._problems,
+                since=round(time.time() * 1000),
+            )
+            memory = self._sink.recall().get(entity_id)
+            if memory:
+                member.recall(memory)
+            # An entity with no state yet is being renamed or loaded.
+            if after_restart or (memory and not self._hass.states.get(entity_id)):
+                member.detector.interrupt()
+            member.async_listen(self._health.state_changed)
 
-    def _baseline(self, entity_id: str) -> Detector:
-        now = wall_time()
-        detector = detector_for(self._rule, entity_id, now)
-        if state := self._hass.states.get(entity_id):
-            detector.observe(state.state, state.attributes, now, False)
-        return detector
+    @callback
+    def _check(self, _: HomeAssistant | None = None) -> None:
+        self._health.check()
+        renames = {
+            (entity_id, member.former_id)
+            for entity_id, member in self._members.items()
+            if member.former_id and member.former_id not in self._members
+        }
+        for rename in self._replacements.keys() - renames:
+            self._replacements.pop(rename).stop()
+        for rename in renames - self._replacements.keys():
+            check = ReplacementCheck(self._hass, self._problems, *rename)
+            self._replacements[rename] = check

@@ -1,107 +1,143 @@
 """Candidates from Home Assistant triggers: the kind `trigger`."""
 
 import logging
-from contextlib import suppress
-from functools import partial
 from hashlib import sha256
 from typing import Any
 
-from homeassistant.core import CALLBACK_TYPE, Context, CoreState, HassJob, callback
+from homeassistant.config_entries import ConfigEntry
+from homeassistant.core import CALLBACK_TYPE, Context, CoreState, HassJob, HomeAssistant
 from homeassistant.exceptions import HomeAssistantError, TemplateError
 from homeassistant.helpers import entity_registry as er, trigger
 from homeassistant.helpers.template import Template
 from homeassistant.helpers.typing import ConfigType
 
 from ..const import DOMAIN
-from ..runtime.loop_guard import FeedbackLoop
-from ..runtime.runtime import Runtime
 from ..settings.options import TriggerSource
-from ..settings.values import MAX_KEY_LENGTH
+from ..settings.values import MAX_KEY_LENGTH, printable
 from .attachment import Attachment
-from .missing import async_watch_missing
+from .health import HealthCheck, entities_in_templates
+from .sink import Problems, Sink
 from .target import Target, combine
 
-_LOGGER = logging.getLogger(__name__)
 
-
-async def async_setup_triggers(runtime: Runtime, source: TriggerSource) -> None:
+async def async_start_triggers(
+    hass: HomeAssistant,
+    entry: ConfigEntry,
+    source: TriggerSource,
+    sink: Sink,
+    problems: Problems,
+) -> None:
     """Attach each trigger by itself, so that one that fails holds up no other."""
-    hass = runtime.hass
-    listener = _TriggerListener(runtime, source.key)
     for index, config in enumerate(source.triggers):
-        attach = partial(listener.async_attach, index, config)
-        attachment = Attachment(runtime, attach, "trigger_failed", index + 1)
+        listener = _Listener(hass, entry, index, config, source.key, sink, problems)
+        attachment = Attachment(
+            hass,
+            entry,
+            listener.async_attach,
+            problems,
+            "trigger_failed",
+            str(index + 1),
+        )
         if hass.state is CoreState.not_running:
-            # When automations attach theirs: after start-up's noise, before "started".
+            # Automations attach theirs at this moment too: after the noise of start-up,
+            # but in time for the trigger that fires when Home Assistant has started.
             hass.async_add_startup_job(HassJob(attachment.async_try))
         else:
             await attachment.async_try()
 
 
-class _TriggerListener:
-    """Turns what triggers fire for into candidates."""
+def key_from_text(text: str) -> str:
+    """Return any text as a key. Long texts are cut so that they still differ."""
+    key = printable(text.strip())
+    if len(key) <= MAX_KEY_LENGTH:
+        return key
+    return f"{key[: MAX_KEY_LENGTH - 17]}…{sha256(key.encode()).hexdigest()[:16]}"
 
-    def __init__(self, runtime: Runtime, key: Template | None) -> None:
-        self._runtime = runtime
+
+class _Listener:
+    """Turns what one trigger fires for into candidates."""
+
+    def __init__(
+        self,
+        hass: HomeAssistant,
+        entry: ConfigEntry,
+        index: int,
+        config: ConfigType,
+        key: Template | None,
+        sink: Sink,
+        problems: Problems,
+    ) -> None:
+        self._hass = hass
+        self._entry = entry
+        self._index = str(index)
+        # Home Assistant would number it 0, as it is attached in a list of its own.
+        self._config = {"id": self._index, **config}
         self._key = key
+        self._sink = sink
+        self._problems = problems
+        self._target = Target(hass, {})
 
-    async def async_attach(
-        self, index: int, config: ConfigType
-    ) -> CALLBACK_TYPE | None:
-        hass = self._runtime.hass
+    async def async_attach(self) -> CALLBACK_TYPE | None:
+        hass = self._hass
         errors: list[str] = []
 
         def log(level: int, message: str, **details: Any) -> None:
             if level >= logging.ERROR:
                 errors.append(str(details.get("exc_info", message)))
 
-        (checked,) = await trigger.async_validate_trigger_config(hass, [dict(config)])
-        # Disabled stand-ins give the trigger its place in the list, its default ID.
-        padded = [*[{"enabled": False}] * index, checked]
+        (config,) = await trigger.async_validate_trigger_config(
+            hass, [{**self._config}]
+        )
+        named = {
+            "entity_id": {
+                *trigger.async_extract_entities(config),
+                *entities_in_templates(config),
+            },
+            "device_id": set(trigger.async_extract_devices(config)),
+        }
+        for kind in ("area_id", "floor_id", "label_id"):
+            named[kind] = set(trigger.async_extract_targets(config, kind))
+        self._target = Target(hass, {kind: sorted(ids) for kind, ids in named.items()})
         detach = await trigger.async_initialize_triggers(
-            hass, padded, self._fired, DOMAIN, self._runtime.options.name, log
+            hass, [config], self._async_fired, DOMAIN, self._entry.title, log
         )
         if errors:
             raise HomeAssistantError(errors[0])
         if detach is None:
             return None
-        named = {
-            "entity_id": trigger.async_extract_entities(checked),
-            "device_id": trigger.async_extract_devices(checked),
-        }
-        for kind in ("area_id", "floor_id", "label_id"):
-            named[kind] = trigger.async_extract_targets(checked, kind)
-        target = Target(hass, {kind: ids for kind, ids in named.items() if ids})
-        return combine(detach, async_watch_missing(self._runtime, target, index + 1))
+        health = HealthCheck(hass, self._target, self._problems, f"t{self._index}")
+        return combine(detach, health.async_follow())
 
-    @callback
-    def _fired(self, variables: dict[str, Any], context: Context | None = None) -> None:
-        runtime, fired = self._runtime, variables["trigger"]
-        if entity_id := fired.get("entity_id"):
-            entity = er.async_get(runtime.hass).async_get(str(entity_id))
-            if entity and entity.config_entry_id == runtime.entry.entry_id:
-                return
-        key = self._render_key(variables) or str(entity_id or fired["id"])
-        if len(key) > MAX_KEY_LENGTH:
-            # Shortened so that different keys stay different.
-            key = (
-                f"{key[: MAX_KEY_LENGTH - 17]}…{sha256(key.encode()).hexdigest()[:16]}"
-            )
+    async def _async_fired(
+        self, variables: dict[str, Any], context: Context | None = None
+    ) -> None:
+        """Offer a candidate. Some triggers, such as Z-Wave's, need a coroutine."""
+        fired = variables["trigger"] = {**variables["trigger"], "idx": self._index}
+        entity_id = fired.get("entity_id")
+        if entity_id and not self._may_count(str(entity_id), fired):
+            return
+        key = self._render_key(variables) or key_from_text(
+            str(entity_id or fired["id"])
+        )
         state = getattr(fired.get("to_state"), "state", None)
-        with suppress(FeedbackLoop):
-            runtime.count(
-                {"key": key, "state": state, "data": None}, context, variables
-            )
+        self._sink.offer({"key": key, "state": state, "data": None}, context, variables)
+
+    def _may_count(self, entity_id: str, fired: dict[str, Any]) -> bool:
+        """Keep out this counter, and the other counters that an area brings in."""
+        entity = er.async_get(self._hass).async_get(entity_id)
+        if entity is None or entity.platform != DOMAIN:
+            return True
+        if "target" in self._config and not fired["platform"].startswith(DOMAIN):
+            return self._target.may_feed(entity_id, self._entry.entry_id)
+        return entity.config_entry_id != self._entry.entry_id
 
     def _render_key(self, variables: dict[str, Any]) -> str | None:
         if self._key is None:
             return None
         try:
-            return str(self._key.async_render(variables, parse_result=False)).strip()
+            text = self._key.async_render(variables, parse_result=False)
         except TemplateError as err:
-            _LOGGER.warning(
-                "%s counts under the default key, as its key template failed: %s",
-                self._runtime.entity_id,
-                err,
-            )
+            self._problems.report("key_template_error", self._index, error=str(err))
             return None
+        self._problems.clear("key_template_error", self._index)
+        return key_from_text(text)

@@ -23,6 +23,8 @@ class Saver:
         fingerprint: str,
     ) -> None:
         self.fingerprint = fingerprint
+        self.memory: dict[str, Any] = saved["memory"] if saved else {}
+        self.downtime = 0
         self.pending = False
         self._store = store
         self._counter = counter
@@ -31,6 +33,7 @@ class Saver:
             self.clock = Clock(store.hass.loop)
             return
         self.clock = Clock(store.hass.loop, saved["now"], saved["wall_offset"])
+        self.downtime = self.clock.now() - saved["now"]
         snapshot.restore_controls(counter, saved["counter"])
         if saved["fingerprint"] == fingerprint:
             snapshot.restore_counts(counter, saved["counter"], self.clock.now())
@@ -66,6 +69,7 @@ class Saver:
                 "now": self._saved_at,
                 "wall_offset": self.clock.offset,
                 "fingerprint": self.fingerprint,
+                "memory": self.memory,
                 "counter": snapshot.dump(self._counter, _encode),
             }
         )

@@ -13,7 +13,7 @@ from homeassistant.util import dt as dt_util
 
 from ..const import DOMAIN
 from ..engine.model import DAY
-from ..runtime.issues import Issues
+from ..runtime.repairs import Repairs
 from ..settings.values import MAX_COUNT_LIMIT, MAX_DURATION
 
 _LOGGER = logging.getLogger(__name__)
@@ -75,6 +75,7 @@ _SCHEMA: Final = vol.All(
             "now": _TIME,
             "wall_offset": _whole(-10 * _CENTURY, 10 * _CENTURY),
             "fingerprint": str,
+            vol.Optional("memory", default=dict): dict,
             "counter": {
                 "count_limit": {"option": int, "live": _whole(1, MAX_COUNT_LIMIT)},
                 "window": {"option": int, "live": _whole(1, MAX_DURATION)},
@@ -100,7 +101,7 @@ class CounterStore(Store[Any]):
             hass, _VERSION, f"{DOMAIN}.{entry_id}", private=True, atomic_writes=True
         )
 
-    async def async_read(self, issues: Issues) -> dict[str, Any] | None:
+    async def async_read(self, issues: Repairs) -> dict[str, Any] | None:
         """Return what was saved, or None if there is nothing that can be used."""
         try:
             saved = await self.async_load()

@@ -1,0 +1,112 @@
+"""Finds changes of state, or reports of a state."""
+
+import re
+from collections.abc import Hashable
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import ClassVar, Final, Literal, override
+
+from .base import DROPOUTS, Attributes, Detector, Finding, Memory
+
+type StateCountWhen = Literal["change", "report"]
+
+_DECIMAL: Final = re.compile(r"[+-]?\d+\.\d+")
+
+
+@lru_cache(maxsize=256)
+def canonical(text: str) -> str:
+    """Spell a state so that `Not home` equals `not_home`, and `21.00` equals `21`."""
+    text = text.strip().casefold().replace(" ", "_")
+    return text.rstrip("0").removesuffix(".") if _DECIMAL.fullmatch(text) else text
+
+
+@dataclass(frozen=True, slots=True)
+class StateFilter:
+    """Which states count. They are spelled canonically, and an empty set means any."""
+
+    attribute: str | None = None
+    from_states: frozenset[str] = frozenset()
+    to_states: frozenset[str] = frozenset()
+    count_when: StateCountWhen = "change"
+
+    in_a_row: ClassVar = False
+
+    @property
+    def counts_repeats(self) -> bool:
+        """Return whether a report that changes nothing can be a candidate."""
+        return self.count_when == "report"
+
+
+class ChangeDetector(Detector):
+    """Finds the values that a filter wants, and the dropouts that it names."""
+
+    def __init__(self, wanted: StateFilter) -> None:
+        super().__init__(wanted.attribute)
+        self._from = wanted.from_states
+        self._to = wanted.to_states
+        self._each_report = wanted.counts_repeats
+        self._last: str | None = None
+        # Only an entity that has been heard from can drop out, and only once.
+        self._may_drop_out = False
+        # After `unknown`, the same value again is a new report. After `unavailable`
+        # or a restart, it may just be the old one coming back.
+        self._was_unknown = False
+        self._was_away = False
+
+    @override
+    def interrupt(self) -> None:
+        self._may_drop_out = False
+        self._was_away = True
+
+    @override
+    def memory(self) -> Memory:
+        return {"last": self._last}
+
+    @override
+    def recall(self, memory: Memory) -> None:
+        self._last = memory["last"]
+
+    @override
+    def gist(self) -> Hashable:
+        last = self._last
+        is_named = not self._to or last in self._to or last in self._from
+        return last if is_named else last is None
+
+    @override
+    def _take_baseline(self, attributes: Attributes) -> None:
+        self._judge(attributes, repeat=False)
+        self._may_drop_out = canonical(self.value) not in DROPOUTS
+
+    @override
+    def _judge(self, attributes: Attributes, repeat: bool) -> Finding:
+        new = canonical(self.value)
+        if new in DROPOUTS:
+            return self._drop_out(new)
+        old, self._last = self._last, new
+        was_away, is_report = self._was_away, repeat or self._was_unknown
+        self._may_drop_out = True
+        self._was_away = self._was_unknown = False
+        if not new:
+            return Finding.AT_REST
+        counts_anyway = self._each_report and not was_away
+        if old is None and not counts_anyway:
+            return Finding.BASELINE
+        if old == new and not (counts_anyway and is_report):
+            return Finding.UNCHANGED
+        return self._match(old, new)
+
+    def _match(self, old: str | None, new: str) -> Finding:
+        if (self._to and new not in self._to) or (self._from and old not in self._from):
+            return Finding.NOT_WANTED
+        return Finding.CANDIDATE
+
+    def _drop_out(self, state: str) -> Finding:
+        if state == "unknown":
+            self._was_unknown = True
+        else:
+            self._was_away = True
+        if not (self._may_drop_out and state in self._to):
+            return Finding.NO_VALUE
+        finding = self._match(self._last, state)
+        self._may_drop_out = finding is not Finding.CANDIDATE
+        return finding

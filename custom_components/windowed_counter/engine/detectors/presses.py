@@ -1,0 +1,92 @@
+"""Finds presses: the uses of an entity whose state is the time of its last use."""
+
+from collections.abc import Hashable
+from datetime import datetime
+from typing import Final, override
+
+from ..model import SECOND
+from .base import Attributes, Finding, Memory, Stage
+from .changes import ChangeDetector, StateFilter, canonical
+
+PRESSED_DOMAINS: Final = frozenset(
+    {
+        "button",
+        "conversation",
+        "event",
+        "input_button",
+        "notify",
+        "scene",
+        "stt",
+        "tag",
+        "tts",
+        "wake_word",
+    }
+)
+_REPORTED_WITHIN: Final = 2 * SECOND
+
+
+def is_pressed(entity_id: str) -> bool:
+    """Return whether an entity's state is the time at which it was last used."""
+    return entity_id.partition(".")[0] in PRESSED_DOMAINS
+
+
+class PressDetector(ChangeDetector):
+    """Finds each new time. For an event entity, the event's type is the value."""
+
+    def __init__(self, wanted: StateFilter, entity_id: str, since: int) -> None:
+        super().__init__(wanted)
+        self.attribute = "event_type" if entity_id.startswith("event.") else None
+        self._since = since
+        self._pressed: int | None = None
+
+    @override
+    def memory(self) -> Memory:
+        return {**super().memory(), "pressed": self._pressed}
+
+    @override
+    def recall(self, memory: Memory) -> None:
+        super().recall(memory)
+        self._pressed = memory.get("pressed")
+
+    @override
+    def gist(self) -> Hashable:
+        return self._pressed
+
+    @override
+    def observe(
+        self,
+        state: str,
+        attributes: Attributes,
+        at: float,
+        repeat: bool = False,
+        stage: Stage = "running",
+    ) -> Finding:
+        try:
+            pressed = round(datetime.fromisoformat(state).timestamp() * 1000)
+        except ValueError:
+            if state == "unknown" and self._pressed is None:
+                # The entity is present, and has never been pressed.
+                self._may_drop_out = True
+                return Finding.NO_VALUE
+            dropout = "unavailable" if state == "unavailable" else "unknown"
+            placeholder = {"restored": attributes.get("restored")}
+            return super().observe(dropout, placeholder, at, repeat, stage)
+        self._may_drop_out = True
+        is_fresh = abs(at - pressed) <= _REPORTED_WITHIN
+        is_new = self._is_new(pressed, at, is_fresh)
+        if not is_new and self._pressed is not None:
+            return Finding.OLD_PRESS
+        self.value = self._read(state, attributes)
+        old, self._last, self._pressed = self._last, canonical(self.value), pressed
+        if stage == "joining" or not is_new or not (is_fresh or stage == "running"):
+            return Finding.OLD_PRESS
+        return self._match(old, self._last)
+
+    def _is_new(self, pressed: int, at: float, is_fresh: bool) -> bool:
+        """Tell a new press from a restored one, even if the clock has been set back."""
+        if self._pressed is None:
+            return is_fresh and (pressed >= self._since or at < self._since)
+        clock_went_back = at < self._pressed
+        return pressed > self._pressed or (
+            clock_went_back and is_fresh and pressed != self._pressed
+        )

@@ -1,0 +1,117 @@
+"""A counter's entries on the Repairs page."""
+
+import logging
+from collections.abc import Callable, Mapping
+from typing import Any, Final
+
+from homeassistant.config_entries import ConfigEntry
+from homeassistant.core import CALLBACK_TYPE, Event, HomeAssistant, callback
+from homeassistant.helpers import issue_registry as ir
+
+from ..const import DOMAIN
+from ..settings.values import printable
+
+_LOGGER = logging.getLogger(__name__)
+
+# These tell of something past, so they stay until the user has read them.
+_TO_ACKNOWLEDGE: Final = ("store_damaged", "feedback_loop")
+
+
+class Repairs:
+    """Raises and clears the repairs of one counter."""
+
+    def __init__(self, hass: HomeAssistant, entry: ConfigEntry) -> None:
+        self._hass = hass
+        self._entry = entry
+        # The details of each problem that lasts, by its kind and its part.
+        self._open: dict[tuple[str, str], dict[str, str]] = {}
+
+    @property
+    def problem(self) -> str | None:
+        """Return the kind of the oldest open repair, if there is one."""
+        for problem, _ in self._open:
+            return problem
+        registry = ir.async_get(self._hass)
+        for problem in _TO_ACKNOWLEDGE:
+            if registry.async_get_issue(DOMAIN, self._issue_id(problem)):
+                return problem
+        return None
+
+    @callback
+    def async_track(self, action: Callable[[], None]) -> CALLBACK_TYPE:
+        """Call `action` when one of the repairs comes or goes, by whoever's hand."""
+
+        @callback
+        def is_ours(change: Mapping[str, Any]) -> bool:
+            return self._entry.entry_id in change["issue_id"]
+
+        @callback
+        def changed(_: Event[Any]) -> None:
+            action()
+
+        event = ir.EVENT_REPAIRS_ISSUE_REGISTRY_UPDATED
+        return self._hass.bus.async_listen(event, changed, is_ours)
+
+    @callback
+    def report(self, problem: str, part: str = "", /, **details: str) -> None:
+        """Raise a repair. `part` tells several of one kind apart."""
+        before = self._open.get((problem, part))
+        if before == details:
+            return
+        if before is None:
+            _LOGGER.warning(
+                "%s has a problem, %s: %s", self._entry.title, problem, details
+            )
+        if problem not in _TO_ACKNOWLEDGE:
+            self._open[problem, part] = details
+        self._create(problem, part, details)
+
+    @callback
+    def clear(self, problem: str, part: str = "", /) -> None:
+        """Withdraw a repair, if it is raised."""
+        if self._open.pop((problem, part), None) is not None:
+            ir.async_delete_issue(self._hass, DOMAIN, self._issue_id(problem, part))
+
+    @callback
+    def rename(self) -> None:
+        """Have the open repairs use the counter's present name."""
+        for (problem, part), details in list(self._open.items()):
+            self._create(problem, part, details)
+
+    @callback
+    def clear_open(self) -> None:
+        """Withdraw the repairs that describe the running counter."""
+        for problem, part in list(self._open):
+            self.clear(problem, part)
+
+    @callback
+    def clear_lasting(self) -> None:
+        """Withdraw the repairs that outlive a reload."""
+        for problem in _TO_ACKNOWLEDGE:
+            ir.async_delete_issue(self._hass, DOMAIN, self._issue_id(problem))
+
+    def _create(self, problem: str, part: str, details: Mapping[str, str]) -> None:
+        entry = self._entry
+        ir.async_create_issue(
+            self._hass,
+            DOMAIN,
+            self._issue_id(problem, part),
+            is_fixable=problem in _TO_ACKNOWLEDGE,
+            is_persistent=problem in _TO_ACKNOWLEDGE,
+            severity=ir.IssueSeverity.ERROR,
+            translation_key=problem,
+            translation_placeholders={
+                "name": entry.title,
+                "options": f"/config/integrations/integration/{DOMAIN}"
+                f"#config_entry={entry.entry_id}",
+                **{name: _as_code(text) for name, text in details.items()},
+            },
+        )
+
+    def _issue_id(self, problem: str, part: str = "") -> str:
+        return f"{problem}_{self._entry.entry_id}_{part or 0}"
+
+
+def _as_code(text: str) -> str:
+    """Fit users' text into a Markdown code span, which a backtick or a break ends."""
+    return " ".join(printable(text).replace("`", "'").split())[:1000]

@@ -1,0 +1,179 @@
+"""Reports the parts of a target that are missing, disabled, not loaded or empty."""
+
+import re
+from collections.abc import Callable, Iterator
+from operator import attrgetter
+from typing import Any, Final
+
+from homeassistant.core import (
+    CALLBACK_TYPE,
+    CoreState,
+    Event,
+    EventStateChangedData,
+    HomeAssistant,
+    State,
+    callback,
+)
+from homeassistant.helpers import config_validation as cv, entity_registry as er
+from homeassistant.helpers.event import async_call_later, async_track_state_change_event
+from homeassistant.helpers.start import async_at_started
+from homeassistant.helpers.template import Template
+
+from .names import list_names, name_of
+from .sink import Problems
+from .target import Change, Target, combine
+
+KINDS: Final = ("entity_id", "device_id", "area_id", "floor_id", "label_id")
+_PROBLEMS: Final = (
+    "source_missing",
+    "source_disabled",
+    "source_not_loaded",
+    "source_empty",
+)
+# An integration that reloads takes its entities away for a moment.
+_RELOAD_SECONDS: Final = 10
+_ENTITY_IN_TEMPLATE: Final = re.compile(
+    r"""\b(?:states|is_state|state_attr|is_state_attr|has_value)\(\s*["']"""
+    r"""([a-z_]+\.[a-z0-9_]+)["']\s*[,)]|\bstates\.([a-z_]+\.[a-z0-9_]+)"""
+)
+
+
+def entities_in_templates(config: Any) -> set[str]:
+    """Return the entities that the templates in a configuration spell out.
+
+    Rendering would miss those that an `and` or an `if` skips at that moment.
+    """
+    if isinstance(config, Template):
+        return set(map("".join, _ENTITY_IN_TEMPLATE.findall(config.template)))
+    if isinstance(config, dict):
+        config = list(config.values())
+    if isinstance(config, list):
+        return set().union(*map(entities_in_templates, config))
+    return set()
+
+
+def is_loaded(state: State | None) -> bool:
+    """Return whether an integration stands behind a state."""
+    return state is not None and not state.attributes.get("restored")
+
+
+class HealthCheck:
+    """Keeps the problems of one target up to date, once Home Assistant has started."""
+
+    def __init__(
+        self,
+        hass: HomeAssistant,
+        target: Target,
+        problems: Problems,
+        part: str,
+        entities_of: Callable[[Target], set[str]] = attrgetter("members"),
+    ) -> None:
+        self._hass = hass
+        self._target = target
+        self._problems = problems
+        self._part = part
+        self._entities_of = entities_of
+        self._is_healthy = True
+        # Something that has been deleted has no name any more, so names are kept.
+        self._names: dict[tuple[str, str], str] = {}
+        # The members that are not loaded, and those of them that are past a reload.
+        self._absent: set[str] = set()
+        self._long_absent: set[str] = set()
+        self._cancel_wait: CALLBACK_TYPE | None = None
+
+    @callback
+    def async_follow(self) -> CALLBACK_TYPE:
+        """Follow a target that nothing else follows, and return how to stop."""
+        hass, target = self._hass, self._target
+        track_states = async_track_state_change_event
+        stop_tracking = track_states(hass, target.members, self.state_changed)
+
+        @callback
+        def retarget(_: Change) -> None:
+            nonlocal stop_tracking
+            stop_tracking()
+            stop_tracking = track_states(hass, target.members, self.state_changed)
+            self.check()
+
+        return combine(
+            target.async_track(retarget),
+            async_at_started(hass, self.check),
+            lambda: stop_tracking(),
+            self.stop,
+        )
+
+    @callback
+    def state_changed(self, event: Event[EventStateChangedData]) -> None:
+        """Take note if a member has come or gone."""
+        entity_id = event.data["entity_id"]
+        if is_loaded(event.data["new_state"]) != (entity_id in self._absent):
+            return
+        self._absent ^= {entity_id}
+        self._long_absent.discard(entity_id)
+        # A reload of many entities does not need a whole check for each of them.
+        is_plain = self._is_healthy and event.data["new_state"] is not None
+        if not (is_plain and self._cancel_wait and self._absent):
+            self.check()
+
+    @callback
+    def stop(self) -> None:
+        """Stop waiting for members to come back."""
+        if self._cancel_wait:
+            self._cancel_wait()
+            self._cancel_wait = None
+
+    @callback
+    def check(self, *_: Any) -> None:
+        """Report the problems that the target has now, and clear the others."""
+        hass = self._hass
+        if hass.state is not CoreState.running:
+            return
+        followed = self._entities_of(self._target)
+        self._absent = {e for e in followed if not is_loaded(hass.states.get(e))}
+        self._long_absent &= self._absent
+        if self._absent == self._long_absent:
+            self.stop()
+        elif not self._cancel_wait:
+            self._wait_for_reload()
+        found: dict[str, list[str]] = {problem: [] for problem in _PROBLEMS}
+        for problem, name in self._find_problems():
+            found[problem].append(name)
+        self._is_healthy = not any(found.values())
+        for problem, names in found.items():
+            if names:
+                self._problems.report(problem, self._part, sources=list_names(names))
+            else:
+                self._problems.clear(problem, self._part)
+
+    def _wait_for_reload(self) -> None:
+        absent = set(self._absent)
+
+        @callback
+        def waited(_: Any) -> None:
+            self._cancel_wait, self._long_absent = None, absent
+            self.check()
+
+        self._cancel_wait = async_call_later(self._hass, _RELOAD_SECONDS, waited)
+
+    def _find_problems(self) -> Iterator[tuple[str, str]]:
+        for kind in KINDS:
+            for identifier in cv.ensure_list(self._target.config.get(kind)):
+                if name := name_of(self._hass, kind, identifier):
+                    self._names[kind, identifier] = name
+                problem = self._problem(kind, identifier) if name else "source_missing"
+                if problem:
+                    yield problem, self._describe(kind, identifier)
+
+    def _problem(self, kind: str, identifier: str) -> str | None:
+        if kind != "entity_id":
+            usable = self._entities_of(Target(self._hass, {kind: [identifier]}))
+            return None if usable - self._long_absent else "source_empty"
+        entity = er.async_get(self._hass).async_get(identifier)
+        if entity and entity.disabled:
+            return "source_disabled"
+        return "source_not_loaded" if identifier in self._long_absent else None
+
+    def _describe(self, kind: str, identifier: str) -> str:
+        name = self._names.get((kind, identifier), identifier)
+        is_ambiguous = kind == "entity_id" and name != identifier
+        return f"{name} ({identifier})" if is_ambiguous else name

@@ -1,0 +1,185 @@
+"""Listens to one member of a target, and passes on what its detector finds."""
+
+import logging
+from collections.abc import Callable, Hashable, Mapping
+from typing import Any, Final
+
+from homeassistant.core import (
+    Context,
+    CoreState,
+    Event,
+    EventStateChangedData,
+    EventStateReportedData,
+    HomeAssistant,
+    State,
+    callback,
+)
+from homeassistant.helpers.event import (
+    async_track_state_change_event,
+    async_track_state_report_event,
+)
+
+from ..engine.detectors import Filter, detector_for
+from ..engine.detectors.base import Finding, Stage
+from ..engine.detectors.numbers import NumberDetector, ThresholdFilter
+from ..settings.values import printable
+from .names import name_of_key
+from .sink import Problems, Sink
+from .target import combine
+from .units import convert
+
+_LOGGER = logging.getLogger(__name__)
+
+_STAGES: Final[dict[CoreState, Stage]] = {
+    CoreState.not_running: "starting",
+    CoreState.starting: "starting",
+    CoreState.running: "running",
+}
+
+
+class Member:
+    """One entity that a counter watches."""
+
+    def __init__(
+        self,
+        hass: HomeAssistant,
+        name: str,
+        entity_id: str,
+        wanted: Filter,
+        sink: Sink,
+        problems: Problems,
+        since: int,
+    ) -> None:
+        self._hass = hass
+        self._counter_name = name
+        self._entity_id = entity_id
+        self._wanted = wanted
+        self._sink = sink
+        self._problems = problems
+        self._since = since
+        self.detector = detector_for(wanted, entity_id, since, convert)
+        # The entity's ID before the user renamed it.
+        self.former_id: str | None = None
+        self._saved_gist: Hashable = self.detector.gist()
+        self._is_edited = False
+
+    def recall(self, memory: Mapping[str, Any]) -> None:
+        """Carry on from what was known of the entity."""
+        self.former_id = memory["former_id"]
+        if memory["attribute"] == self._wanted.attribute:
+            self.detector.recall(memory["detector"])
+            self._saved_gist = self.detector.gist()
+
+    def memory(self) -> dict[str, Any]:
+        """Return what is known of the entity."""
+        return {
+            "attribute": self._wanted.attribute,
+            "former_id": self.former_id,
+            "detector": self.detector.memory(),
+        }
+
+    def save(self) -> None:
+        """Have the sink remember what is known, and report what is wrong with it."""
+        self._saved_gist = self.detector.gist()
+        self._sink.remember(self._entity_id, self.memory())
+        self._report_problems()
+
+    @callback
+    def async_listen(
+        self, may_have_come_or_gone: Callable[[Event[EventStateChangedData]], None]
+    ) -> None:
+        """Take the present state as the baseline, and listen until `stop`."""
+        hass, entity_id = self._hass, self._entity_id
+        self._may_have_come_or_gone = may_have_come_or_gone
+        if state := hass.states.get(entity_id):
+            self._observe(state, self._since, False, "joining", state.context)
+        self._report_problems()
+        stops = [async_track_state_change_event(hass, entity_id, self._changed)]
+        # A threshold hears repeats even to count crossings, in case they are text.
+        if self._wanted.counts_repeats or isinstance(self._wanted, ThresholdFilter):
+            stops.append(
+                async_track_state_report_event(hass, entity_id, self._repeated)
+            )
+        self._stop_listening = combine(*stops)
+
+    @callback
+    def stop(self) -> None:
+        """Stop listening, and clear the entity's problems."""
+        self._stop_listening()
+        self._problems.clear("not_a_number", self._entity_id)
+        self._problems.clear("unit_changed", self._entity_id)
+
+    @callback
+    def expect_edit(self) -> None:
+        """Take note of an edit in a registry, which makes the entity write its state.
+
+        That write is dispatched right after the registry's event, if it comes at all.
+        """
+        self._is_edited = True
+        self._hass.loop.call_soon(setattr, self, "_is_edited", False)
+
+    @callback
+    def _repeated(self, event: Event[EventStateReportedData]) -> None:
+        state = event.data["new_state"]
+        self._heard(state, state, event)
+
+    @callback
+    def _changed(self, event: Event[EventStateChangedData]) -> None:
+        old, new = event.data["old_state"], event.data["new_state"]
+        if old is None or new is None or "unavailable" in (old.state, new.state):
+            self._may_have_come_or_gone(event)
+        if new is None:
+            self.detector.interrupt()
+        else:
+            self._heard(old, new, event)
+
+    def _heard(self, old: State | None, new: State, event: Event[Any]) -> None:
+        stage = _STAGES.get(self._hass.state, "stopping")
+        repeat = bool(
+            old and old.state == new.state and old.attributes == new.attributes
+        )
+        if self._is_edited:
+            self._is_edited = False
+            if repeat or (old and _unit(old) != _unit(new)):
+                stage = "joining"
+        at = event.time_fired_timestamp * 1000
+        self._observe(new, at, repeat, stage, event.context)
+
+    def _observe(
+        self, state: State, at: float, repeat: bool, stage: Stage, cause: Context
+    ) -> None:
+        detector, entity_id = self.detector, self._entity_id
+        finding = detector.observe(state.state, state.attributes, at, repeat, stage)
+        _LOGGER.debug(
+            "%s heard %s report %r: %s",
+            self._counter_name,
+            entity_id,
+            state.state,
+            finding,
+        )
+        if detector.gist() != self._saved_gist:
+            self.save()
+        if finding is Finding.CANDIDATE:
+            value = printable(detector.value)
+            self._sink.offer({"key": entity_id, "state": value, "data": None}, cause)
+        elif finding is Finding.OUTSIDE and self._wanted.in_a_row:
+            self._sink.break_run(entity_id, cause)
+
+    def _report_problems(self) -> None:
+        detector, entity_id, problems = self.detector, self._entity_id, self._problems
+        if not isinstance(detector, NumberDetector):
+            return
+        source = name_of_key(self._hass, entity_id)
+        if (text := detector.stubborn_text) is None:
+            problems.clear("not_a_number", entity_id)
+        else:
+            problems.report("not_a_number", entity_id, source=source, text=text)
+        if detector.foreign_unit is None:
+            problems.clear("unit_changed", entity_id)
+        else:
+            old, new = detector.unit or "-", detector.foreign_unit or "-"
+            problems.report("unit_changed", entity_id, source=source, old=old, new=new)
+
+
+def _unit(state: State) -> Any:
+    return state.attributes.get("unit_of_measurement")

@@ -1,0 +1,42 @@
+"""The names by which users know entities, devices, areas, floors and labels."""
+
+from homeassistant.core import HomeAssistant, valid_entity_id
+from homeassistant.helpers import (
+    area_registry as ar,
+    device_registry as dr,
+    entity_registry as er,
+    floor_registry as fr,
+    label_registry as lr,
+)
+
+
+def name_of(hass: HomeAssistant, kind: str, identifier: str) -> str | None:
+    """Return the name of something in a target, such as an `area_id`, if it exists."""
+    if kind == "entity_id":
+        if state := hass.states.get(identifier):
+            return state.name
+        entity = er.async_get(hass).async_get(identifier)
+        return (
+            (er.async_get_full_entity_name(hass, entity) or identifier)
+            if entity
+            else None
+        )
+    if kind == "device_id":
+        device = dr.async_get(hass).async_get(identifier)
+        return (device.name_by_user or device.name or identifier) if device else None
+    found = {
+        "area_id": ar.async_get(hass).async_get_area,
+        "floor_id": fr.async_get(hass).async_get_floor,
+        "label_id": lr.async_get(hass).async_get_label,
+    }[kind](identifier)
+    return str(found.name) if found else None
+
+
+def name_of_key(hass: HomeAssistant, key: str) -> str:
+    """Return the name of the entity that a key stands for, or else the key."""
+    return (valid_entity_id(key) and name_of(hass, "entity_id", key)) or key
+
+
+def list_names(names: list[str], most: int = 5) -> str:
+    """Return the first few names, with a sign that there are more."""
+    return ", ".join(names[:most]) + ("…" if names[most:] else "")

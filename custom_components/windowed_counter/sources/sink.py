@@ -1,0 +1,42 @@
+"""All that sources know of the counter which they feed."""
+
+from collections.abc import Mapping
+from typing import Any, Protocol
+
+from homeassistant.core import Context
+
+from ..engine.model import Candidate
+
+
+class Problems(Protocol):
+    """Hears what keeps a source from working."""
+
+    def report(self, problem: str, part: str = "", /, **details: str) -> None:
+        """Take note of a problem. `part` tells several of one kind apart."""
+
+    def clear(self, problem: str, part: str = "", /) -> None:
+        """Take note that a problem is over, if there was one."""
+
+
+class Sink(Protocol):
+    """Takes what sources find."""
+
+    def offer(
+        self,
+        candidate: Candidate,
+        cause: Context | None,
+        variables: Mapping[str, Any] | None = None,
+    ) -> None:
+        """Take a candidate. `variables` are for the counter's conditions."""
+
+    def break_run(self, key: str, cause: Context) -> None:
+        """Take note that a good reading has ended a run of bad ones."""
+
+    def rename_key(self, old: str, new: str) -> None:
+        """Take note that an entity has a new ID."""
+
+    def recall(self) -> Mapping[str, Mapping[str, Any]]:
+        """Return all that `remember` was given, in this run or in earlier ones."""
+
+    def remember(self, entity_id: str, memory: Mapping[str, Any] | None) -> None:
+        """Keep what is known of an entity across restarts. None forgets it."""
