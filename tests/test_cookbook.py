@@ -47,6 +47,12 @@ async def cook(home, name, *actions):
     return [async_mock_service(home.hass, *action.split(".")) for action in actions]
 
 
+async def run_actions(home):
+    """Do what "Run actions" does in the automation editor."""
+    everything = {"entity_id": "all"}
+    await home.hass.services.async_call("automation", "trigger", everything, True)
+
+
 async def press(home, entity_id, *pauses):
     for pause in pauses:
         await home.wait(pause)
@@ -126,6 +132,7 @@ async def test_clicks(home, clicks):
     calls = await cook(
         home, "Clicks", "light.toggle", "scene.turn_on", "light.turn_off"
     )
+    await run_actions(home)
     await press(home, "event.wall_button", *[0.2] * clicks)
     await home.wait(5)
     assert [len(made) for made in calls] == [clicks == n for n in (1, 2, 3)]

@@ -32,6 +32,7 @@ blueprint:
         action:
 
 mode: queued
+max: 100
 
 # A burst ends by running out or by reaching the limit, never both.
 triggers:
@@ -43,6 +44,8 @@ triggers:
       entity_id: !input counter
 
 actions:
+  # "Run actions" in the editor has no trigger, and so no clicks.
+  - condition: "{{ trigger.total is defined }}"
   - choose:
       - conditions: "{{ trigger.total == 1 }}"
         sequence: !input single
