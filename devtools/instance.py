@@ -15,6 +15,7 @@ from typing import Any, Self
 
 import aiohttp
 import httpx
+from homeassistant.util.yaml import dump
 
 from . import INTEGRATION
 from .launcher import LOOPBACK
@@ -66,8 +67,12 @@ class Instance:
             "onboarding", 4, {"done": ["core_config", "analytics", "integration"]}
         )
         base: dict[str, Any] = {"frontend": {}, "history": {}, "logbook": {}}
-        configuration = json.dumps(base | dict(config or {}), indent=2)
-        (folder / "configuration.yaml").write_text(configuration)
+        settings = base | dict(config or {})
+        # The automation editor saves to this file.
+        (folder / "automations.yaml").write_text(dump(settings.pop("automation", [])))
+        (folder / "configuration.yaml").write_text(
+            f"{dump(settings)}automation: !include automations.yaml\n"
+        )
         if link_integration:
             (folder / "custom_components").mkdir()
             (folder / "custom_components" / DOMAIN).symlink_to(INTEGRATION)
@@ -161,11 +166,10 @@ class Instance:
 
     def sign_in(self, code: str) -> dict[str, Any]:
         """Trade an authorisation code for tokens."""
-        form = {
-            "grant_type": "authorization_code",
-            "code": code,
-            "client_id": self.client,
-        }
+        return self._fetch_tokens(grant_type="authorization_code", code=code)
+
+    def _fetch_tokens(self, **grant: str) -> dict[str, Any]:
+        form = {**grant, "client_id": self.client}
         return dict(self._http.post("/auth/token", data=form).raise_for_status().json())
 
     @property
@@ -183,6 +187,7 @@ class Instance:
         with suppress(httpx.HTTPError):
             if not self.tokens:
                 self._create_owner()
+            self._renew_access()
             return bool(self.api("config")["state"] == "RUNNING")
         return False
 
@@ -192,4 +197,9 @@ class Instance:
             "onboarding/users", {**owner, "client_id": self.client, "language": "en"}
         )
         self.tokens = self.sign_in(created["auth_code"])
+
+    def _renew_access(self) -> None:
+        """Get a new access token, because each one lasts only half an hour."""
+        refresh = {"refresh_token": self.tokens["refresh_token"]}
+        self.tokens |= self._fetch_tokens(grant_type="refresh_token", **refresh)
         self._http.headers["Authorization"] = f"Bearer {self.tokens['access_token']}"

@@ -11,6 +11,13 @@ import psutil
 from devtools import ROOT
 
 
+def test_it_restarts_after_its_access_token_has_expired(home):
+    home.stop()
+    home._http.headers["Authorization"] = "Bearer expired"  # noqa: SLF001
+    home.start()
+    assert home.api("config")["state"] == "RUNNING"
+
+
 def test_it_prints_its_address_and_stops_cleanly():
     command = [sys.executable, "-m", "devtools.demo"]
     with subprocess.Popen(command, cwd=ROOT, stdout=subprocess.PIPE, text=True) as demo:
