@@ -19,6 +19,12 @@ def frozen(freezer):
 
 
 @pytest.fixture
+def hass_config_dir(tmp_path):
+    """Give each test's counters a folder of their own for their files."""
+    return str(tmp_path)
+
+
+@pytest.fixture
 async def home(frozen, hass, enable_custom_integrations):
     await hass.config.async_set_time_zone("UTC")
     return Home(hass, frozen)

@@ -107,10 +107,15 @@ class Home:
         }
 
     @property
-    def timers(self):
-        return self._timers_of("Runtime")
+    def file(self):
+        name = f"{DOMAIN}.{self.entry.entry_id}.journal"
+        return Path(self.hass.config.path(".storage", name))
 
-    def _timers_of(self, *owners):
+    @property
+    def timers(self):
+        return self.timers_of("Runtime")
+
+    def timers_of(self, *owners):
         return [
             timer
             for timer in get_scheduled_timer_handles(self.hass.loop)
@@ -173,6 +178,14 @@ class Home:
             self.hass.set_state(CoreState.not_running)
         await self.load()
 
+    async def kill(self, down=0):
+        """Start again from the file as it is now, as if the process had been killed."""
+        saved = self.file.read_bytes()
+        await self.unload()
+        self.file.write_bytes(saved)
+        await self.wait(down)
+        await self.load()
+
     async def finish_booting(self):
         self.hass.set_state(CoreState.running)
         self.hass.bus.async_fire(EVENT_HOMEASSISTANT_STARTED)
@@ -218,7 +231,7 @@ class Home:
     async def until(self, seconds):
         """Run the clock, stopping at each of the counters' timers."""
         while True:
-            timers = self._timers_of("Runtime", "Store", "HealthCheck")
+            timers = self.timers_of("Runtime", "_Writer", "Saver", "HealthCheck")
             waits = [timer.when() - self.hass.loop.time() for timer in timers]
             soonest = [
                 self.now + math.ceil(max(wait, 0) * 1000) / 1000 for wait in waits

@@ -54,8 +54,9 @@ class CounterOptionsFlow(CounterSteps, OptionsFlow):
         # The entry has an update listener for its name, which rules out
         # `OptionsFlowWithReload`.
         entry, entries = self.config_entry, self.hass.config_entries
-        if entry.state is ConfigEntryState.LOADED and entry.runtime_data.watcher:
-            entry.runtime_data.watcher.accept_changes()
+        if entry.state is ConfigEntryState.LOADED:
+            for listener in entry.runtime_data.review_listeners:
+                listener()
         if entries.async_update_entry(
             entry, title=self._options["name"], options=self._options
         ):

@@ -6,7 +6,7 @@ from homeassistant.components.diagnostics.const import REDACTED
 from homeassistant.core import HomeAssistant
 from homeassistant.helpers.template import is_template_string
 
-from .runtime.runtime import CounterEntry
+from .runtime.runtime import WindowedCounterConfigEntry
 
 # Any integration's trigger may hold a secret, such as a webhook's ID, under any name.
 # So these fields are shown, and all others are hidden.
@@ -41,11 +41,11 @@ _PRIVATE_OPTIONS: Final = frozenset({"conditions", "from", "key", "to", "trigger
 
 
 async def async_get_config_entry_diagnostics(
-    hass: HomeAssistant, entry: CounterEntry
+    hass: HomeAssistant, entry: WindowedCounterConfigEntry
 ) -> dict[str, Any]:
     """Return the options and the state, without keys and data."""
     runtime = entry.runtime_data
-    state, attributes = runtime.display.status
+    state, attributes, *_ = runtime.display.describe()
     return {
         "options": {
             name: _redact(value) if name in _PRIVATE_OPTIONS else value
@@ -56,7 +56,7 @@ async def async_get_config_entry_diagnostics(
             name: value for name, value in attributes.items() if name != "key"
         },
         "live_cycles": len(runtime.counter.cycles),
-        "key_limit_reached": runtime.counter.full,
+        "key_limit_reached": runtime.counter.is_out_of_keys,
     }
 
 

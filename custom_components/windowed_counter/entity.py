@@ -53,7 +53,7 @@ class StatusEntity[PartT](CounterEntity):
         display = self.runtime.display
         # It may have changed while this entity was being registered.
         self._shown = self._part(display.status)
-        self._listen(display.status_listeners, self._status_changed)
+        self._listen(display.listeners, self._status_changed)
 
     @abstractmethod
     def _part(self, status: Status) -> PartT:

@@ -8,7 +8,7 @@ from homeassistant.helpers.entity_platform import AddConfigEntryEntitiesCallback
 
 from .entity import CounterEntity
 from .runtime.envelope import Envelope
-from .runtime.runtime import CounterEntry
+from .runtime.runtime import WindowedCounterConfigEntry
 
 PARALLEL_UPDATES = 0
 
@@ -16,7 +16,9 @@ _DETAILS = ("total", "span", "counted_keys")
 
 
 async def async_setup_entry(
-    hass: HomeAssistant, entry: CounterEntry, add: AddConfigEntryEntitiesCallback
+    hass: HomeAssistant,
+    entry: WindowedCounterConfigEntry,
+    add: AddConfigEntryEntitiesCallback,
 ) -> None:
     """Add a counter's event entity."""
     add([TriggeredEvent(entry.runtime_data)])
@@ -33,7 +35,7 @@ class TriggeredEvent(CounterEntity, EventEntity):
     @override
     async def async_added_to_hass(self) -> None:
         await super().async_added_to_hass()
-        self._listen(self.runtime.display.trigger_listeners, self._triggered)
+        self._listen(self.runtime.outbox.trigger_listeners, self._triggered)
 
     @callback
     def _triggered(self, envelope: Envelope, context: Context) -> None:

@@ -8,20 +8,22 @@ from homeassistant.core import HomeAssistant
 from homeassistant.helpers.entity_platform import AddConfigEntryEntitiesCallback
 
 from .entity import StatusEntity
-from .runtime.runtime import CounterEntry
+from .runtime.runtime import WindowedCounterConfigEntry
 from .runtime.status import Status
 
 PARALLEL_UPDATES = 0
 
 
 async def async_setup_entry(
-    hass: HomeAssistant, entry: CounterEntry, add: AddConfigEntryEntitiesCallback
+    hass: HomeAssistant,
+    entry: WindowedCounterConfigEntry,
+    add: AddConfigEntryEntitiesCallback,
 ) -> None:
     """Add a counter's sensors."""
     add([StatusSensor(entry.runtime_data), CountSensor(entry.runtime_data)])
 
 
-class StatusSensor(StatusEntity[Status], SensorEntity):
+class StatusSensor(StatusEntity[tuple[str, dict[str, Any]]], SensorEntity):
     """The counter itself: the target of its actions and triggers."""
 
     _attr_translation_key = "status"
@@ -57,8 +59,8 @@ class StatusSensor(StatusEntity[Status], SensorEntity):
         return self._shown[1]
 
     @override
-    def _part(self, status: Status) -> Status:
-        return status
+    def _part(self, status: Status) -> tuple[str, dict[str, Any]]:
+        return status.state, status.attributes
 
 
 class CountSensor(StatusEntity[int], SensorEntity):
@@ -74,5 +76,5 @@ class CountSensor(StatusEntity[int], SensorEntity):
 
     @override
     def _part(self, status: Status) -> int:
-        count: int = status[1]["count"]
+        count: int = status.attributes["count"]
         return count

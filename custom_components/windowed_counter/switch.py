@@ -9,14 +9,16 @@ from homeassistant.helpers.entity_platform import AddConfigEntryEntitiesCallback
 
 from .engine.counter import Counter
 from .entity import StatusEntity
-from .runtime.runtime import CounterEntry
+from .runtime.runtime import WindowedCounterConfigEntry
 from .runtime.status import Status
 
 PARALLEL_UPDATES = 0
 
 
 async def async_setup_entry(
-    hass: HomeAssistant, entry: CounterEntry, add: AddConfigEntryEntitiesCallback
+    hass: HomeAssistant,
+    entry: WindowedCounterConfigEntry,
+    add: AddConfigEntryEntitiesCallback,
 ) -> None:
     """Add a counter's switch."""
     add([EnabledSwitch(entry.runtime_data)])
@@ -44,4 +46,4 @@ class EnabledSwitch(StatusEntity[bool], SwitchEntity):
 
     @override
     def _part(self, status: Status) -> bool:
-        return status[0] != "disabled"
+        return status.state != "disabled"

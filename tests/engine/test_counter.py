@@ -8,9 +8,9 @@ from itertools import product
 
 import pytest
 
-from custom_components.windowed_counter.engine import snapshot
-from custom_components.windowed_counter.engine.counter import Counter
+from custom_components.windowed_counter.engine.lasting import LastingCounter
 from custom_components.windowed_counter.engine.model import NEVER, Settings
+from custom_components.windowed_counter.engine.saved import Saved, in_pieces
 
 from ..home import ROOT
 from .brute_force import Model
@@ -27,10 +27,11 @@ class Subject:
 
     def __init__(self, settings):
         self.events = []
-        self.counter = Counter(settings, self._heard)
+        self.saved = Saved()
+        self.counter = LastingCounter(settings, self._heard)
 
     def _heard(self, event, cycle, fields):
-        slot, detail = cycle.slot, None
+        slot, detail = cycle.key, None
         if fields and fields.get("ignored"):
             event, slot = f"ignored {event}", None
         elif event in OF_THE_COUNTER:
@@ -38,7 +39,7 @@ class Subject:
         elif event == "counted":
             detail = cycle.count
         elif event in ("triggered", "windowexpired"):
-            detail = cycle.total
+            detail = fields["total"]
         self.events.append((self.counter.now, event, slot, detail))
 
     def run_to(self, now):
@@ -47,13 +48,18 @@ class Subject:
             self.counter.advance(self.counter.due)
         self.counter.advance(now)
 
+    def save(self):
+        for record in self.counter.take_changes():
+            for piece in in_pieces(record):
+                self.saved.apply(json.loads(json.dumps(piece)))
+
     def save_and_restore(self):
+        self.save()
         old = self.counter
-        saved = json.loads(json.dumps(snapshot.dump(old, dict)))
-        self.counter = Counter(old.settings, self._heard)
-        snapshot.restore_controls(self.counter, saved)
-        snapshot.restore_counts(self.counter, saved, old.now)
-        assert json.loads(json.dumps(snapshot.dump(self.counter, dict))) == saved
+        self.counter = LastingCounter(old.settings, self._heard, old.now)
+        self.counter.restore(self.saved, old.zone, old.wall_offset)
+        self.counter.resume(old.now, old.wall_offset, True)
+        assert self.counter.cycles == old.cycles
 
 
 def by_key(events):
@@ -113,10 +119,8 @@ def test_agrees_with_brute_force(window_mode, grouping, cooldown_mode):
                 model.now, candidate(value) if method == "count" else value
             )
 
-            remembered = snapshot.dump(subject.counter, dict)
-            for cycle in subject.counter.cycles.values():
-                cycle.saved = None
-            assert remembered == snapshot.dump(subject.counter, dict)
+            if rng.random() < 0.3:
+                subject.save()
 
             cycle = subject.counter.cycle()
             live = cycle.phase != "idle"
@@ -143,7 +147,7 @@ def test_a_stall_gives_one_heartbeat_and_keeps_the_rhythm():
 
 
 def test_memory_does_not_grow_with_the_number_of_candidates():
-    counter = Counter(
+    counter = LastingCounter(
         Settings(5, 10**9, min_gap=2, grouping="separate"), lambda *_: None
     )
     for now in range(20_000):
@@ -151,9 +155,20 @@ def test_memory_does_not_grow_with_the_number_of_candidates():
         key = str(now) if now < 3 else f"passing {now // 10}"
         counter.count(now, candidate(key))
         counter.cycle()
-    held = vars(counter)["_by_nearness"], vars(counter)["_by_deadline"]
-    assert all(len(vars(r)["_heap"]) + len(r.changed) < 30 for r in held)
-    assert len(counter.recent) <= 2
+        if now % 100 == 0:
+            counter.take_changes()
+    counter.take_changes()
+    assert len(vars(counter.cycles)["_sizes"]) <= 4
+    rankings = vars(counter.cycles)["_rankings"]
+    assert all(len(vars(r)["_heap"]) + len(r.changed) < 30 for r in rankings)
+    assert len(vars(counter)["_recent"]) <= 2
+
+
+def test_the_minimum_gap_remembers_only_so_many_keys():
+    counter = LastingCounter(Settings(1, 1, min_gap=10**9), lambda *_: None)
+    for key in range(10_001):
+        counter.count(0, candidate(str(key)))
+    assert [counter.refusal(key) for key in "01"] == [None, "min_gap"]
 
 
 def test_the_engine_imports_only_the_standard_library():

@@ -1,8 +1,5 @@
 """Events, their order and context, timers, and the pace of entity writes."""
 
-import time
-from unittest.mock import patch
-
 import pytest
 from homeassistant.core import Context, callback
 from pytest_homeassistant_custom_component.common import async_capture_events
@@ -27,6 +24,7 @@ async def test_the_envelope(home):
             "type": "triggered",
             "ignored": False,
             "source": "external",
+            "rule": "nth",
             "state": "idle",
             "disabled": False,
             "count": 0,
@@ -82,17 +80,46 @@ async def test_a_burst_in_one_turn_loses_nothing_and_is_coalesced(home):
     assert (len(home.triggers), home.count) == (33, 1)
     written = [write.data["entity_id"] for write in writes]
     assert written.count("event.pump_triggered") == 33
-    assert written.count("sensor.pump_count") <= 7
+    assert written.count("sensor.pump_count") <= 20
 
 
-async def test_a_steady_flood_lags_by_at_most_250_ms(home):
+async def test_a_chattering_source_is_shown_late_by_at_most_10_s(home):
     await home.add(count_limit=1000)
     writes = async_capture_events(home.hass, "state_changed")
     for number in range(1, 301):
         await home.act("count")
-        assert number - home.count <= 25
-        await home.wait(0.01)
-    assert len(writes) <= 2 * 19
+        assert number - home.count <= (0 if number <= 60 else 10)
+        await home.wait(1)
+    await home.wait(10)
+    assert home.count == 300
+    assert len(writes) <= 2 * (1 + 60 + 31)
+
+
+async def test_expiring_counts_draw_on_the_same_budget(home):
+    await home.add(count_limit=1000, window=30.5)
+    for second in range(200):
+        if second == 100:
+            writes = async_capture_events(home.hass, "state_changed")
+        await home.act("count")
+        await home.wait(1)
+    assert len(writes) <= 2 * 11
+
+
+async def test_news_is_shown_at_once_when_the_budget_is_spent(home):
+    await home.add(count_limit=100, cooldown=5)
+    await home.count_keys(*[None] * 99)
+    assert home.count < 99
+    await home.act("count")
+    assert home.status.state == "cooldown"
+    await home.wait(5)
+    assert home.status.state == "idle"
+
+
+async def test_news_in_a_flood_is_at_most_250_ms_late(home):
+    await home.add(count_limit=2)
+    await home.count_keys(*[None] * 101)
+    await home.wait(0.25)
+    assert (home.status.state, home.count) == ("counting", 1)
 
 
 async def test_entities_are_current_when_a_trigger_is_heard(home):
@@ -161,17 +188,17 @@ async def test_an_overdue_expiry_comes_first_and_is_not_the_candidates_doing(hom
     ]
 
 
-async def test_one_timer_while_busy_and_no_work_while_idle(home, hass_storage):
+async def test_one_timer_while_busy_and_no_work_while_idle(home):
     await home.add(window={"seconds": 10}, heartbeat={"seconds": 1}, countdown="second")
     assert not home.timers
     await home.count_keys("a", "b")
     assert len(home.timers) == 1
-    await home.wait(11)
-    hass_storage.clear()
+    await home.wait(45)
+    saved = home.file.read_bytes()
     reported = home.status.last_reported
-    assert not home.timers
+    assert not home.timers_of("Runtime", "_Writer", "Saver")
     await home.wait(3600)
-    assert (home.status.last_reported, hass_storage) == (reported, {})
+    assert (home.status.last_reported, home.file.read_bytes()) == (reported, saved)
 
 
 async def test_a_stall_past_several_deadlines(home):
@@ -186,26 +213,13 @@ async def test_a_stall_past_several_deadlines(home):
     assert home.events[-1]["window_remaining"] == 14.5
 
 
-@pytest.mark.parametrize(("step", "label"), [(3600, "11:35:00"), (-3600, "09:35:00")])
-async def test_setting_the_system_clock_moves_no_deadline(home, step, label):
-    await home.add(count_limit=1, cooldown={"minutes": 5})
-    await home.act("count")
-    with patch(f"custom_components.{DOMAIN}.runtime.clock.time") as system:
-        system.time = lambda: time.time() + step
-        await home.wait(60)
-        assert home.status.attributes["label"] == f"Cooldown ends at {label}"
-        await home.restart(60)
-        await home.wait(600)
-    assert (home.events[-1]["type"], home.events[-1]["at"]) == ("cooldownended", 300)
-
-
 async def test_ten_thousand_keys_and_no_more(home):
     await home.add(grouping="separate", window={"seconds": 60})
     runtime = home.entry.runtime_data
     for key in range(10_000):
         runtime.count({"key": str(key), "state": None, "data": None}, None)
     await home.count_keys("one too many", "17")
-    await home.wait(0.25)
+    await home.wait(10)
     assert [(e["ignored"], e["count"]) for e in home.events[-2:]] == [
         (True, 0),
         (False, 2),

@@ -31,6 +31,7 @@ async def test_attributes(home):
         "friendly_name": "Pump",
         "options": ["idle", "counting", "cooldown", "disabled"],
         "label": "Cooldown ends at 10:30:30",
+        "rule": "nth",
         "count": 0,
         "count_limit": 1,
         "window": 900,

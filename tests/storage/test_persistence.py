@@ -1,9 +1,7 @@
 """What survives a restart or an edit, and when it is saved."""
 
 import gc
-import json
-import time
-from datetime import datetime
+from dataclasses import dataclass
 from unittest.mock import patch
 
 import pytest
@@ -13,27 +11,12 @@ from homeassistant.const import (
     EVENT_HOMEASSISTANT_STOP,
 )
 from homeassistant.core import CoreState
-from homeassistant.helpers.storage import Store
 
+from custom_components.windowed_counter.engine.detectors.changes import StateFilter
 from custom_components.windowed_counter.runtime.runtime import Runtime
+from custom_components.windowed_counter.settings import options
 
-from ..home import DOMAIN, FIXTURES, at, watching
-
-RELEASED = json.loads((FIXTURES / "v1.json").read_text())
-
-
-@pytest.fixture
-def saves(home):
-    """Return the times at which a counter's store is written."""
-    times, write = [], Store._async_write_data  # noqa: SLF001
-
-    async def note(store, data):
-        if store.key.startswith(DOMAIN):
-            times.append(home.now)
-        await write(store, data)
-
-    with patch.object(Store, "_async_write_data", note):
-        yield times
+from ..home import at, watching
 
 
 async def test_everything_survives_to_the_millisecond(home):
@@ -62,15 +45,15 @@ async def test_everything_survives_to_the_millisecond(home):
 
 
 @pytest.mark.parametrize(
-    ("options", "event"),
+    ("chosen", "event"),
     [
         ({}, "windowexpired"),
         ({"window_mode": "fixed"}, "windowexpired"),
         ({"count_limit": 1, "cooldown": 60}, "cooldownended"),
     ],
 )
-async def test_an_end_during_downtime_is_reported_once_started(home, options, event):
-    await home.add(window=60, heartbeat=1, **options)
+async def test_an_end_during_downtime_is_reported_once_started(home, chosen, event):
+    await home.add(window=60, heartbeat=1, **chosen)
     await home.act("count")
     home.events.clear()
     await home.restart(61, booting=True)
@@ -89,22 +72,13 @@ async def test_a_trigger_during_start_up_waits_for_automations(home):
     await home.add(count_limit=1, cooldown=60, heartbeat=1)
     await home.act("count")
     await home.wait(10)
+    await home.restart()
+    await home.wait(1)
+    await home.kill()
     assert not home.events
     await home.finish_booting()
+    await home.kill()
     assert home.types == ["triggered", "cooldownstarted"]
-
-
-async def test_a_stale_clock_at_boot_adds_no_time(home):
-    await home.add(count_limit=1, cooldown=300)
-    await home.act("count")
-    await home.wait(100)
-    await home.hass.config_entries.async_unload(home.entry.entry_id)
-    with patch(f"custom_components.{DOMAIN}.runtime.clock.time") as system:
-        system.time = lambda: time.time() - 365 * 86_400
-        await home.hass.config_entries.async_setup(home.entry.entry_id)
-        await home.wait(50)
-    await home.wait(500)
-    assert (home.events[-1]["type"], home.events[-1]["at"]) == ("cooldownended", 300)
 
 
 async def test_an_edit_drops_only_its_own_set_value(home):
@@ -150,25 +124,7 @@ async def test_only_editing_what_is_counted_starts_afresh(home, edit, count):
     assert (home.count, home.status.state) == (count, "disabled")
 
 
-async def test_a_flood_is_saved_once_a_second(home, saves):
-    await home.add(count_limit=1000)
-    for _ in range(25):
-        await home.act("count")
-        await home.wait(0.1)
-    await home.wait(100)
-    assert saves == [0, 1, 2, 3]
-
-
-async def test_a_lone_trigger_is_saved_at_once_and_a_run_of_them_is_paced(home, saves):
-    await home.add(count_limit=2)
-    for _ in range(20):
-        await home.act("count")
-        await home.wait(0.1)
-    await home.wait(100)
-    assert saves == [0, 0.1, 1.1, 2.1]
-
-
-async def test_shutdown_saves_what_is_pending(home, hass_storage):
+async def test_shutdown_saves_what_is_pending(home):
     await home.add(count_limit=9)
     await home.count_keys("a", "b")
     home.hass.set_state(CoreState.stopping)
@@ -176,9 +132,9 @@ async def test_shutdown_saves_what_is_pending(home, hass_storage):
     await home.wait(2)
     await home.count_keys("c")
     await home.fire(EVENT_HOMEASSISTANT_FINAL_WRITE)
-    saved = hass_storage[f"{DOMAIN}.{home.entry.entry_id}"]["data"]
-    assert saved["counter"]["cycles"][0]["total"] == 3
     assert not home.timers
+    await home.kill()
+    assert home.count == 3
 
 
 async def test_reloads_leave_nothing_behind(home):
@@ -222,15 +178,13 @@ async def test_options_that_cannot_be_used_fail_with_their_reason(home):
     assert "whole number" in entry.reason
 
 
-@pytest.mark.parametrize("name", RELEASED)
-async def test_version_1_opens_whole(home, hass_storage, name):
-    released = RELEASED[name]
-    hass_storage[released["store"]["key"]] = released["store"]
-    home.freezer.move_to(datetime.fromisoformat(released["saved_at"]))
-    await home.add(
-        entry_id=released["entry"]["entry_id"], **released["entry"]["options"]
-    )
-    assert released["entry"]["version"] == home.entry.version
-    assert home.status.state == released["state"]
-    assert home.status.attributes.items() >= released["attributes"].items()
-    assert (home.events, home.issues.keys() - {"source_missing"}) == ([], set())
+async def test_a_new_option_at_its_default_keeps_the_counts(home):
+    @dataclass(frozen=True, slots=True)
+    class Later(StateFilter):
+        newer: int = 0
+
+    await home.add(**watching("sensor.a"), to=["on"])
+    await home.act("count")
+    with patch.object(options, "StateFilter", Later):
+        await home.restart()
+    assert home.count == 1

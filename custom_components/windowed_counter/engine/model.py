@@ -3,14 +3,21 @@
 from dataclasses import dataclass
 from typing import Any, Final, Literal, TypedDict
 
-# Literals rather than enums: these values reach users' templates as they are.
-type WindowMode = Literal["sliding", "fixed"]
+# These are literals and not enums, because they reach users' templates as they are.
+type RuleName = Literal["nth", "too_often", "too_rarely", "at_most", "tally"]
+type WindowMode = Literal["sliding", "fixed", "day", "week", "month"]
 type CooldownMode = Literal["fixed", "until_quiet"]
 type Grouping = Literal["together", "distinct", "separate"]
 type Phase = Literal["idle", "counting", "cooldown"]
+type State = Phase | Literal["active", "full"]
+type Reason = Literal["disabled", "cooldown", "min_gap", "key_limit", "limit"]
+"""Why a candidate was ignored."""
+type Cause = Literal["count", "time", "command", "edit", "left"]
+"""Why an episode ended. Only the first two mean that all is well again."""
 type EventType = Literal[
     "counted",
     "triggered",
+    "cleared",
     "windowexpired",
     "stopped",
     "reset",
@@ -25,10 +32,12 @@ type EventType = Literal[
 
 SECOND: Final = 1000
 MINUTE: Final = 60 * SECOND
-DAY: Final = 24 * 60 * MINUTE
+HOUR: Final = 60 * MINUTE
+DAY: Final = 24 * HOUR
 NEVER: Final = 2**62
 
 MAX_LIVE_KEYS: Final = 10_000
+MAX_LIVE_MARKS: Final = 250_000
 
 
 class Candidate(TypedDict):
@@ -41,7 +50,7 @@ class Candidate(TypedDict):
 
 @dataclass(frozen=True, slots=True)
 class Settings:
-    """A counter's rule. A zero cooldown, heartbeat or gap is off."""
+    """The options that the engine takes. A zero cooldown, heartbeat or gap is off."""
 
     count_limit: int
     window: int
@@ -51,3 +60,5 @@ class Settings:
     heartbeat: int = 0
     min_gap: int = 0
     grouping: Grouping = "together"
+    rule: RuleName = "nth"
+    clear_at: int | None = None

@@ -44,8 +44,8 @@ def replay(settings: Settings, inputs: Inputs) -> Outcome:
     """Run past inputs through a fresh counter."""
     outcome = Outcome()
 
-    def note(event: EventType, cycle: Cycle, _: Mapping[str, Any] | None) -> None:
-        if (count := len(cycle.live)) > outcome.peak:
+    def note(event: EventType, cycle: Cycle, fields: Mapping[str, Any] | None) -> None:
+        if (count := (fields or {}).get("live_count", cycle.count)) > outcome.peak:
             outcome.peak = count
         if event == "triggered":
             outcome.triggers += 1

@@ -12,6 +12,7 @@ from ..runtime.runtime import Runtime
 from ..settings.options import DEFAULTS, parse_settings
 from ..settings.values import parse_duration
 from ..settings.wording import describe_duration, translate
+from ..sources.member import units_of_bounds
 from ..sources.names import list_names
 from .past import Past, async_read_past, replayable_source
 
@@ -26,8 +27,8 @@ async def async_backtest(runtime: Runtime, fields: Mapping[str, Any]) -> dict[st
         {
             **DEFAULTS,
             **runtime.entry.options,
-            "count_limit": counter.count_limit,
-            "window": counter.window / 1000,
+            "count_limit": counter.rule.limit,
+            "window": counter.window.length / 1000,
             **{name: fields[name] for name in OVERRIDES if name in fields},
         }
     )
@@ -35,7 +36,7 @@ async def async_backtest(runtime: Runtime, fields: Mapping[str, Any]) -> dict[st
         "duration", fields.get("duration", DEFAULT_DURATION / 1000)
     )
     source, end = replayable_source(runtime.options), wall_time()
-    units = runtime.watcher.units() if runtime.watcher else {}
+    units = units_of_bounds(runtime.memories.by_entity)
     past = await async_read_past(
         runtime.hass, source, runtime.entry.entry_id, end - duration, end, units
     )

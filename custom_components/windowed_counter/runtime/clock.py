@@ -1,14 +1,21 @@
-"""A counter's own timeline, which setting the system clock does not move."""
+"""A counter's own time, which never runs backwards.
+
+It runs with the event loop, and carries on across restarts. When the system clock steps
+forward, time has passed unseen: the host was suspended, or it booted with a stale clock
+and has only now heard from NTP. When the system clock steps back, no time is undone,
+and a later step forward may just be putting that right.
+"""
 
 import time
 from asyncio import AbstractEventLoop
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Final
 
-# Two clocks cannot be read at one instant; a smaller difference is not a step.
+# Two clocks cannot be read at one instant, so a smaller difference is not a step.
 _STEP: Final = 100
-# Timers aim at the start of their millisecond, which rounding already counts as it.
+# A timer may fire this many milliseconds early, because the time is rounded.
 _EARLY: Final = 0.4
 
 
@@ -23,40 +30,77 @@ def as_datetime(wall: int) -> datetime:
 
 
 @lru_cache(maxsize=256)
-def as_iso(wall: int) -> str:
-    """Return a wall time as ISO 8601 text."""
-    return as_datetime(wall).isoformat()
+def as_iso(wall: int | None) -> str | None:
+    """Return a wall time, if there is one, as ISO 8601 text."""
+    return None if wall is None else as_datetime(wall).isoformat()
 
 
 class Clock:
-    """Milliseconds that run with the event loop, and carry on across restarts."""
+    """Tells a counter's time in milliseconds."""
 
     def __init__(
-        self, loop: AbstractEventLoop, saved_at: int = 0, offset: int | None = None
+        self, loop: AbstractEventLoop, saved: Sequence[int] | None, can_pause: bool
     ) -> None:
+        """Carry on from what `state` returned.
+
+        A clock that `can_pause` measures only the time in which the counter can count.
+        It stands still through downtime and steps, and until it is told to `run`.
+        """
         wall = wall_time()
-        # A system clock that boots in the past must not wind the timeline back.
-        start = saved_at if offset is None else max(saved_at, wall - offset)
-        # Wall time minus this clock's time.
-        self.offset = wall - start
+        # `offset` is wall time minus this clock's time. `_set_back` is how far the
+        # system clock has gone back and not come forward again.
+        self.saved_at, self.offset, self._set_back = saved or (0, wall, 0)
+        self.saved_offset = self.offset
+        # How long the counter has been away, by the system clock.
+        self.downtime = wall - self.offset - self.saved_at
+        # Whoever acts on a step of the system clock sets this back to False.
+        self.has_stepped = False
+        self.is_paused = self._can_pause = can_pause
         self._loop = loop
-        self._zero = loop.time() - start / 1000
+        self._paused_at = self.saved_at
+        self._zero = loop.time() - self.saved_at / 1000
+        # Downtime that is shorter than a backward step cannot have undone that step.
+        if 0 <= self.downtime < self._set_back and not can_pause:
+            self._zero -= self.downtime / 1000
+        else:
+            self._follow(self.downtime)
 
     def now(self) -> int:
         """Return the time."""
-        return round((self._loop.time() - self._zero) * 1000)
+        # If this thread is held up between the two readings, that looks like a step
+        # back and then forward again, which does no harm.
+        wall = time.time()
+        now = self._read()
+        if abs(step := wall * 1000 - now - self.offset) > _STEP:
+            self._follow(round(step))
+            return self._read()
+        return now
+
+    def run(self) -> None:
+        """End a pause."""
+        self._zero = self._loop.time() - self._read() / 1000
+        self.is_paused = False
+
+    def pause(self) -> None:
+        """Stand still, if this is a clock that can."""
+        self._paused_at, self.is_paused = self._read(), self._can_pause
 
     def loop_time(self, moment: int) -> float:
         """Return the event loop's time for a moment."""
         return self._zero + (moment - _EARLY) / 1000
 
-    def follow_system_clock(self) -> bool:
-        """Take up any step of the system clock; return whether there was one."""
-        offset = wall_time() - self.now()
-        if stepped := abs(offset - self.offset) > _STEP:
-            self.offset = offset
-        return stepped
+    def state(self) -> list[int]:
+        """Return what a later clock needs to carry on from this one."""
+        return [self.now(), self.offset, self._set_back]
 
-    def iso(self, moment: int | None) -> str | None:
-        """Return a moment, if there is one, as ISO 8601 text."""
-        return None if moment is None else as_iso(moment + self.offset)
+    def _read(self) -> int:
+        if self.is_paused:
+            return self._paused_at
+        return round((self._loop.time() - self._zero) * 1000)
+
+    def _follow(self, step: int) -> None:
+        passed = 0 if self._can_pause else max(0, step - self._set_back)
+        self._set_back = max(0, self._set_back - step)
+        self._zero -= passed / 1000
+        self.offset += step - passed
+        self.has_stepped = True

@@ -1,75 +1,109 @@
-"""Keeps the entities current without letting a flood reach the recorder."""
+"""Decides when the entities are written, because each write is a row on the disk."""
 
 from collections.abc import Callable
 from typing import Final
 
 from homeassistant.core import Context
 
-from ..engine.counter import Counter
-from ..engine.model import MAX_LIVE_KEYS
+from ..engine.lasting import LastingCounter
+from ..engine.model import NEVER, SECOND
+from ..engine.windows import CalendarWindow
 from ..settings.options import Countdown
-from .clock import Clock
-from .envelope import Envelope
 from .repairs import Repairs
-from .status import Status, build_status, next_refresh
+from .status import Status, build_status, next_refresh, shown_state
 
-# The promised lag is 250 ms, which has to cover a late timer too.
-_INTERVAL: Final = 230
-# Writes that a quiet counter may make back to back, so each quick click shows.
-_BURST: Final = 5
+
+class _Budget:
+    """Allows a number of writes back to back, and earns one more in each interval."""
+
+    def __init__(self, size: int, interval: int) -> None:
+        self.next_allowed = -NEVER
+        self._size = size
+        self._interval = interval
+
+    def spend(self, now: int) -> None:
+        when_full = now - (self._size - 1) * self._interval
+        self.next_allowed = min(max(self.next_allowed, when_full), now) + self._interval
+
+
+# A change of state may be 250 ms late in a flood, which has to cover a late timer too.
+_NEWS: Final = (10, 230)
+_DETAILS: Final = (60, 10 * SECOND)
 
 
 class Display:
-    """Hands the status to the entities, and says when it must next do so."""
+    """Hands the status to the entities.
+
+    News, which is a change of state, a trigger or a clear, is shown at once outside a
+    flood. Details, such as a new count, are shown late if a source keeps chattering.
+    """
 
     def __init__(
-        self, counter: Counter, clock: Clock, countdown: Countdown, repairs: Repairs
+        self, counter: LastingCounter, countdown: Countdown, repairs: Repairs
     ) -> None:
-        self.status: Status = ("idle", {})
-        self.status_listeners: list[Callable[[Status, Context], None]] = []
-        self.trigger_listeners: list[Callable[[Envelope, Context], None]] = []
-        self.stale = True
-        self.due = 0
+        self.listeners: list[Callable[[Status, Context], None]] = []
+        # When the next write is due, and whether anything has changed since the last.
+        self.due = NEVER
+        self.is_stale = False
+        # When the label may have changed by itself, and when a calendar window ends.
+        self.next_look = self.period_ends = NEVER
         self._counter = counter
-        self._clock = clock
         self._countdown: Countdown = countdown
         self._repairs = repairs
-        self._full = False
-        self._next_allowed = -_BURST * _INTERVAL
+        self._news, self._details = _Budget(*_NEWS), _Budget(*_DETAILS)
+        self._budget: _Budget | None = None
+        self.status = self.describe()
 
-    def changed(self) -> None:
-        """Ask for a write as soon as the pace allows."""
-        if not self.stale:
-            self.stale = True
-            self.due = min(self.due, self._next_allowed)
+    def describe(self) -> Status:
+        """Return the status as it is now, whether or not it has been shown."""
+        return build_status(self._counter, self._countdown, self._repairs.problem)
 
-    def commanded(self) -> None:
-        """Ask for a write now, at no cost to the next candidate's."""
-        self.due = 0
-        self._next_allowed -= _INTERVAL
+    def changed(self, is_news: bool = False) -> None:
+        """Ask for a write as soon as its budget allows."""
+        self.is_stale = True
+        if self._budget is self._news:
+            return
+        # A period's final count must be on show before the period ends.
+        counter = self._counter
+        if (
+            is_news
+            or counter.now >= self.period_ends - SECOND
+            or shown_state(counter) != self.status.state
+        ):
+            self._ask(self._news)
+        elif self._budget is None:
+            self._ask(self._details)
+            if self.period_ends < NEVER:
+                self.due = min(self.due, self.period_ends - SECOND)
+
+    def show_now(self) -> None:
+        """Ask for a write that waits for no budget, and draws on none."""
+        self.due, self._budget = -NEVER, None
+
+    def look_again(self) -> None:
+        """Move a countdown on, if its time has come. It draws on no budget."""
+        if self._counter.now >= self.next_look:
+            self.next_look = next_refresh(self._counter, self._countdown)
+            if self._countdown != "off":
+                self.show_now()
 
     def write(self, context: Context) -> None:
         """Write now, if there is anything new to show."""
-        counter = self._counter
-        now, cycle = counter.now, counter.cycle()
-        self.stale = False
-        self.due = next_refresh(cycle, now, self._countdown)
-        status = build_status(counter, cycle, self._clock, self._countdown)
-        status[1]["problem"] = self._repairs.problem
+        counter, status = self._counter, self.describe()
+        budget, self._budget, self.is_stale = self._budget, None, False
+        self.due, self.next_look = NEVER, next_refresh(counter, self._countdown)
+        if isinstance(counter.window, CalendarWindow) and counter.cycles:
+            self.period_ends = counter.window.deadline
+        else:
+            self.period_ends = NEVER
         if status != self.status:
             self.status = status
-            earliest = max(self._next_allowed, now - (_BURST - 1) * _INTERVAL)
-            self._next_allowed = min(earliest, now) + _INTERVAL
-            for listener in self.status_listeners:
+            if budget:
+                budget.spend(counter.now)
+            for listener in self.listeners:
                 listener(status, context)
-        if counter.full != self._full:
-            self._full = counter.full
-            if counter.full:
-                self._repairs.report("key_limit", limit=f"{MAX_LIVE_KEYS:,}")
-            else:
-                self._repairs.clear("key_limit")
 
-    def announce(self, envelope: Envelope, context: Context) -> None:
-        """Show a trigger."""
-        for listener in self.trigger_listeners:
-            listener(envelope, context)
+    def _ask(self, budget: _Budget) -> None:
+        if self.due > -NEVER:
+            self._budget = budget
+            self.due = min(self.due, max(budget.next_allowed, self._counter.now))

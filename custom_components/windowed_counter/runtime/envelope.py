@@ -1,59 +1,65 @@
 """The data that every bus event carries."""
 
-from collections.abc import Mapping
 from itertools import islice
 from typing import Any, Final
 
-from ..engine.counter import Counter
+from ..engine.counter import Counter, Fields
 from ..engine.cycle import Cycle
-from ..engine.model import EventType
-from .clock import Clock
+from ..engine.marks import Marks
+from ..engine.model import NEVER, EventType
+from .clock import as_iso
 
 type Envelope = dict[str, Any]
 
-_KEYS_LISTED: Final = 50
+KEYS_LISTED: Final = 50
 
 
 def build_envelope(
     entity_id: str,
     name: str,
     counter: Counter,
-    clock: Clock,
     event: EventType,
     cycle: Cycle,
-    fields: Mapping[str, Any] | None,
+    fields: Fields,
 ) -> Envelope:
     """Describe one of a counter's cycles as it stands now."""
-    phase = cycle.phase
-    remaining = 0.0
-    if phase != "idle" and cycle.ends > counter.now:
-        remaining = (cycle.ends - counter.now) / 1000
-    envelope = {
+    settings = counter.settings
+    remaining = (
+        (cycle.ends - counter.now) / 1000 if counter.now < cycle.ends < NEVER else 0.0
+    )
+    envelope: Envelope = {
         "entity_id": entity_id,
         "name": name,
         "type": event,
         "ignored": False,
         "source": "external",
-        "state": phase,
+        "rule": settings.rule,
+        "state": counter.state_of(cycle),
         "disabled": counter.disabled,
         "count": cycle.count,
         "count_limit": counter.count_limit,
-        "window_mode": counter.settings.window_mode,
-        "window": counter.window / 1000,
+        "window_mode": settings.window_mode,
+        "window": counter.window.seconds,
         "window_remaining": remaining,
-        "cooldown_remaining": remaining if phase == "cooldown" else 0.0,
+        "cooldown_remaining": remaining if cycle.phase == "cooldown" else 0.0,
         "ignored_count": cycle.ignored_count,
-        "last_ignored": clock.iso(cycle.last_ignored),
+        "last_ignored": cycle.last_ignored and as_iso(cycle.last_ignored),
         "candidate": cycle.last_counted,
     }
+    if cycle.last_counted is None and cycle.key:
+        # A source that has never reported can still be named in a notice.
+        envelope["candidate"] = {"key": cycle.key, "state": None, "data": None}
     if fields:
         envelope.update(fields)
-    elif event == "triggered":
-        entries = cycle.live.entries()
-        envelope["total"] = cycle.total
-        envelope["live_count"] = len(cycle.live)
-        envelope["span"] = (next(reversed(entries))[1] - cycle.live.oldest()) / 1000
-        envelope["counted_keys"] = list(
-            islice(filter(None, dict(entries)), _KEYS_LISTED)
-        )
+        if event == "triggered":
+            _describe_marks(envelope, envelope.pop("marks"))
     return envelope
+
+
+def _describe_marks(envelope: Envelope, held: Marks) -> None:
+    marks = held.marks()
+    envelope["span"] = (
+        (next(reversed(marks))[1] - held.oldest()) / 1000 if held else 0.0
+    )
+    if "counted_keys" not in envelope:
+        envelope["counted_keys"] = list(islice(filter(None, dict(marks)), KEYS_LISTED))

@@ -1,40 +1,54 @@
-"""Runs one counter in Home Assistant: one engine, one timer, one outbox.
+"""Runs one counter in Home Assistant, with one engine and one timer.
 
-Every input goes the same way: let what is due happen, change the state, queue the
-events and ask for a save, write the entities, fire the events, and arm the timer.
+Every input takes the same path. `_begin` lets what is due happen, and gives the input a
+context. The engine then changes its state, and tells `_heard` of each event, which only
+queues it. Last, `_publish` asks for a save, writes the entities, fires the events and
+sets the timer. An automation may answer an event with a new input at once. That input
+only adds to the queue, so events are always fired in the order in which they happened.
 """
 
-import time
 from asyncio import TimerHandle
-from collections import deque
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, Concatenate, Final
 
 from homeassistant.config_entries import ConfigEntry
 from homeassistant.core import Context, HomeAssistant, callback
+from homeassistant.util import dt as dt_util
 
-from ..const import EVENT_OTHER, EVENT_QUERY, EVENT_TRIGGERED
-from ..engine.counter import Counter
+from ..engine.counter import Fields
 from ..engine.cycle import Cycle
-from ..engine.model import NEVER, SECOND, Candidate, EventType
-from ..settings.options import EntitySource, Options, parse_options
-from ..sources.entities import EntityWatcher
-from ..sources.target import with_new_id
+from ..engine.lasting import LastingCounter
+from ..engine.model import (
+    MAX_LIVE_KEYS,
+    MAX_LIVE_MARKS,
+    NEVER,
+    SECOND,
+    Candidate,
+    EventType,
+)
+from ..engine.rules import RULES
+from ..engine.saved import Record
+from ..settings.options import Options
+from ..sources.conditions import Conditions
+from ..storage.files import async_close_journal
+from ..storage.journal import Journal
+from ..storage.memories import Memories
 from ..storage.saver import Saver
-from ..storage.store import CounterStore
+from .clock import Clock
 from .display import Display
 from .envelope import Envelope, build_envelope
-from .loop_guard import FeedbackLoop, LoopGuard
+from .loop_guard import LoopGuard
+from .outbox import Outbox
+from .recent import RecentCandidates
 from .repairs import Repairs
 
-type CounterEntry = ConfigEntry[Runtime]
-type Filter = Callable[[Candidate, Mapping[str, Any] | None], bool]
+type WindowedCounterConfigEntry = ConfigEntry[Runtime]
 
-# The bus refuses more than 10,000 events, automations' included, from one listener.
-_EVENTS_PER_TURN: Final = range(1000)
+# The bus refuses more than 10,000 events from one listener, automations' included.
+_EVENTS_PER_TURN: Final = range(500)
 _SOON: Final = SECOND // 4
-_ENDS: Final = ("windowexpired", "cooldownended")
+_NEWS: Final = ("triggered", "cleared")
+_BY_TIME: Final = ("windowexpired", "cooldownended", "cooldownstarted")
 
 
 class Runtime:
@@ -43,60 +57,81 @@ class Runtime:
     def __init__(
         self,
         hass: HomeAssistant,
-        entry: CounterEntry,
+        entry: WindowedCounterConfigEntry,
         options: Options,
         repairs: Repairs,
-        store: CounterStore,
-        saved: Mapping[str, Any] | None,
+        journal: Journal,
     ) -> None:
         self.hass = hass
         self.entry = entry
         self.options = options
         self.repairs = repairs
-        # The status sensor's, once that is registered.
+        # This is the status sensor's ID, once that is registered.
         self.entity_id = ""
-        self.conditions: Filter | None = None
-        self.watcher: EntityWatcher | None = None
-        self.counter = Counter(options.settings, self._queue)
-        self._saver = Saver(store, saved, self.counter, options.fingerprint)
-        self.clock = self._saver.clock
-        self.downtime = self._saver.downtime
-        self.display = Display(self.counter, self.clock, options.countdown, repairs)
+        tables, settings = journal.saved.tables, options.settings
+        watches = RULES[settings.rule].watches
+        self.clock = Clock(hass.loop, tables["runtime"].get("clock"), watches)
+        self.counter = LastingCounter(settings, self._heard, self.clock.saved_at)
+        self.conditions = Conditions(hass, options.conditions, repairs)
+        self.display = Display(self.counter, options.countdown, repairs)
+        self.outbox = Outbox(hass, tables["held"].values())
+        self.saver = Saver(hass, journal, self._take_changes, repairs)
+        self.memories = Memories(tables["memory"], self.saver.changed)
+        self.recent = RecentCandidates()
+        # The entities' status at the last save, which may be of a period that is over.
+        self.status_when_saved = self.display.status
+        # These are called after every change, and when the user has saved the options.
+        self.change_listeners: list[Callable[[], None]] = []
+        self.review_listeners: list[Callable[[], None]] = []
         self._guard = LoopGuard(hass, repairs)
-        self._outbox: deque[tuple[Envelope, Context, float | None]] = deque()
-        # Events wait until automations are listening.
-        self._started = False
-        self._stopped = False
-        self._publishing = False
+        # What the events since the last `_publish` ask of the saver and the display.
+        self._saves: set[Callable[[], None]] = set()
+        self._has_news = False
+        self._has_triggered = False
+        self._is_stopped = self._is_publishing = False
         # The context of the input at hand, and of the event being fired.
         self._context = Context()
         self._firing: Context | None = None
         self._timer: TimerHandle | None = None
         self._timer_due = NEVER
-        self.refresh()
+
+    async def async_restore(self) -> None:
+        """Take up what was saved. That can be a lot, so another thread does it."""
+        clock, counter, saved = self.clock, self.counter, self.saver.journal.saved
+        now, zone = clock.now(), dt_util.get_default_time_zone()
+        clock.has_stepped = False
+        fingerprint = saved.tables["runtime"].get("fingerprint")
+        run = self.hass.async_add_executor_job
+        await run(counter.restore, saved, zone, clock.saved_offset)
+        self.status_when_saved = self.display.describe()
+        await run(
+            counter.resume, now, clock.offset, fingerprint == self.options.fingerprint
+        )
+        self.saver.changed()
+        self.show_now()
 
     @callback
     def start(self, _: HomeAssistant) -> None:
-        """Release the events held during start-up."""
-        self._started = True
-        for envelope, _context, _time in self._outbox:
-            envelope["entity_id"] = self.entity_id
-            self._saver.changed()
-        self._publish()
+        """Release the events that were held during start-up."""
+        if self.outbox.waiting:
+            self._saves.add(self.saver.hurry)
+        self.outbox.open(self.entity_id)
+        self.clock.run()
+        self.refresh()
 
     @callback
     def stop(self, *_: Any) -> None:
-        """Stop the timer, and have the time left of any live cycle saved."""
-        self._stopped = True
+        """Show the last count, and let nothing more happen by itself."""
+        self._is_stopped = True
         self._arm(NEVER)
-        if self._started and self.counter.cycles:
-            self._saver.changed()
+        self.clock.pause()
+        if self.display.is_stale:
+            self.display.write(self._context)
 
-    async def async_close(self) -> None:
+    async def async_close(self, *_: Any) -> None:
         """Stop, and finish saving before anything reads or deletes the file."""
         self.stop()
-        if self._started or self._saver.pending:
-            await self._saver.async_save()
+        await async_close_journal(self.hass, self.entry.entry_id, self.saver)
 
     @callback
     def count(
@@ -104,151 +139,146 @@ class Runtime:
         candidate: Candidate,
         cause: Context | None,
         variables: Mapping[str, Any] | None = None,
-    ) -> None:
-        """Offer a candidate. `variables` are for the conditions."""
-        if self.conditions is None or self.conditions(candidate, variables):
-            self.counter.count(self._take_input(cause), candidate)
-            self._publish()
+    ) -> str | None:
+        """Count a candidate, or return why not. `variables` are for the conditions."""
+        if self.options.conditions and not self.conditions.admit(candidate, variables):
+            wall = self.clock.now() + self.clock.offset
+            self.recent.add(self.entry.title, wall, candidate, "conditions")
+            self._tell_listeners()
+            return "conditions"
+        counter = self.counter
+        now = self._begin(cause)
+        self._has_triggered = False
+        reason = counter.count(now, candidate)
+        outcome = reason or ("triggered" if self._has_triggered else "counted")
+        self.recent.add(self.entry.title, now + counter.wall_offset, candidate, outcome)
+        self._publish()
+        return reason
 
     @callback
     def command[**P](
         self,
         cause: Context | None,
-        method: Callable[Concatenate[Counter, int, P], None],
+        method: Callable[Concatenate[LastingCounter, int, P], None],
         /,
         *args: P.args,
         **kwargs: P.kwargs,
     ) -> None:
         """Call one of the engine's commands, and show its effect at once."""
-        method(self.counter, self._take_input(cause), *args, **kwargs)
-        self.display.commanded()
+        method(self.counter, self._begin(cause), *args, **kwargs)
+        self.display.show_now()
+        self._publish()
+
+    @callback
+    def tell[**P](
+        self,
+        cause: Context | None,
+        method: Callable[Concatenate[LastingCounter, int, P], None],
+        /,
+        *args: P.args,
+        **kwargs: P.kwargs,
+    ) -> None:
+        """Pass on to the engine something that is neither a candidate nor a command."""
+        method(self.counter, self._begin(cause), *args, **kwargs)
         self._publish()
 
     @callback
     def query(self, cause: Context, key: str | None) -> Envelope:
         """Fire a query event, and return a copy of its envelope."""
-        self.counter.query(self._take_input(cause), key)
-        envelope = dict(self._outbox[-1][0])
+        self.counter.query(self._begin(cause), key)
+        envelope = dict(self.outbox.waiting[-1][0])
         self._publish()
         return envelope
 
     @callback
-    def offer(
-        self,
-        candidate: Candidate,
-        cause: Context | None,
-        variables: Mapping[str, Any] | None = None,
-    ) -> None:
-        """Take a source's candidate. The guard tells the user if it refuses one."""
-        with suppress(FeedbackLoop):
-            self.count(candidate, cause, variables)
-
-    @callback
-    def break_run(self, key: str, cause: Context) -> None:
-        """Reset the cycle of a key whose run of bad readings has ended."""
-        with suppress(FeedbackLoop):
-            self.command(cause, Counter.break_run, key)
-
-    @callback
-    def rename_key(self, old: str, new: str) -> None:
-        """Follow a source to its new entity ID, in the options and in the counts."""
-        entry, source = self.entry, self.options.source
-        if isinstance(source, EntitySource):
-            target = with_new_id(source.target, old, new)
-            self.hass.config_entries.async_update_entry(
-                entry, options={**entry.options, "target": target}
-            )
-        self.options = parse_options(entry.options)
-        self._saver.fingerprint = self.options.fingerprint
-        self._saver.changed()
-        self.command(None, Counter.rename, old, new)
-
-    def recall(self) -> Mapping[str, Mapping[str, Any]]:
-        """Return what is known of each entity."""
-        return self._saver.memory
-
-    def remember(self, entity_id: str, memory: Mapping[str, Any] | None) -> None:
-        """Keep what is known of an entity across restarts."""
-        if memory != self._saver.memory.pop(entity_id, None):
-            self._saver.changed()
-        if memory is not None:
-            self._saver.memory[entity_id] = memory
-
-    @callback
     def refresh(self, *_: Any) -> None:
         """Bring everything up to the present."""
-        now = self.clock.now()
-        # A write that a flood has put off keeps the context of its cause.
-        if now >= self.counter.due or not self.display.stale:
-            self._context = Context()
-            self._guard.admit_timer(self._context)
-        self.counter.advance(now)
-        self.display.changed()
+        self._catch_up()
         self._publish()
 
     @callback
     def show_now(self) -> None:
-        """Write the entities without waiting for their turn."""
-        self.display.commanded()
+        """Bring everything up to the present, and write the entities without delay."""
+        self.display.show_now()
         self.refresh()
 
-    def _take_input(self, cause: Context | None) -> int:
-        now = self.clock.now()
+    @callback
+    def follow_time_zone(self, *_: Any) -> None:
+        """Take up a new time zone, which moves the label and any calendar window."""
+        if self.counter.zone != dt_util.get_default_time_zone():
+            self.clock.has_stepped = True
+            self.show_now()
+
+    def _catch_up(self) -> int:
+        """Let everything happen that is due, and return the time."""
+        clock, counter, display = self.clock, self.counter, self.display
+        now = clock.now()
+        if display.is_stale and (now >= display.period_ends or clock.has_stepped):
+            display.write(self._context)
+        if clock.has_stepped:
+            clock.has_stepped = False
+            counter.follow_clock(now, clock.offset, dt_util.get_default_time_zone())
+            self._arm(NEVER)
+            self._saves.add(self.saver.changed)
+        if now >= counter.due:
+            self._context = Context()
+            self._guard.admit_timer(self._context)
+        counter.advance(now)
+        return now
+
+    def _begin(self, cause: Context | None) -> int:
         context = Context()
         if cause is not None:
             context.parent_id = cause.id
-            # The live logbook names this as the cause. It also spares the garbage
-            # collector the cycle that a context forms with its own first event.
+            # The live logbook names this event as the cause.
             context.origin_event = cause.origin_event
         self._guard.admit(self.entity_id, cause, context, self._firing)
-        if now >= self.counter.due:
-            self._context = Context()
-            self.counter.advance(now)
+        now = self._catch_up()
         self._context = context
-        self.display.changed()
         return now
 
-    def _queue(
-        self, event: EventType, cycle: Cycle, fields: Mapping[str, Any] | None
-    ) -> None:
-        if not self._started and event == "query" and fields:
+    def _heard(self, event: EventType, cycle: Cycle, fields: Fields) -> None:
+        """Queue an event. During `async_restore` this runs in another thread."""
+        is_held = not self.outbox.is_open
+        if event == "query" and fields and is_held:
             # Heartbeats held through start-up would arrive in one stale burst.
             return
+        title, saver = self.entry.title, self.saver
         envelope = build_envelope(
-            self.entity_id,
-            self.entry.title,
-            self.counter,
-            self.clock,
-            event,
-            cycle,
-            fields,
+            self.entity_id, title, self.counter, event, cycle, fields
         )
-        fired = None
-        if event == "triggered":
-            # Dated before the entities' writes, or the logbook takes them as cause.
-            fired = time.time()
-            self.display.due = 0
-            self._saver.triggered()
-        # An end is saved only once it can be reported, or a restart would lose it.
-        elif event != "query" and (self._started or event not in _ENDS):
-            self._saver.changed()
-        self._outbox.append((envelope, self._context, fired))
+        self.outbox.add(envelope, self._context)
+        if event == "counted":
+            # Of the ignored candidates, only one that renews a cooldown changes much.
+            renews = self.counter.settings.cooldown_mode == "until_quiet"
+            if not fields or (renews and fields["reason"] == "cooldown"):
+                self._saves.add(saver.counted)
+        elif event in _BY_TIME:
+            self._saves.add(saver.changed)
+        elif event != "query" and not envelope["ignored"]:
+            self._saves.add(saver.hurry)
+            self._has_news |= event in _NEWS
+            self._has_triggered = event == "triggered"
 
     def _publish(self) -> None:
-        """Write and fire. A listener's own input only adds to what is queued."""
-        if self._publishing:
+        """Save, write and fire, unless that is going on further up the stack."""
+        counter, display, outbox = self.counter, self.display, self.outbox
+        while self._saves:
+            self._saves.pop()()
+        display.changed(self._has_news)
+        self._has_news = False
+        if self._is_publishing:
             return
-        self._publishing = True
-        counter, display = self.counter, self.display
+        self._is_publishing = True
         try:
             for _ in _EVENTS_PER_TURN:
                 if counter.now >= display.due:
-                    if self.clock.follow_system_clock():
-                        self._saver.changed()
                     self._firing = self._context
+                    self._report_limits()
                     display.write(self._context)
-                elif self._outbox and self._started:
-                    self._fire(*self._outbox.popleft())
+                elif outbox.waiting and outbox.is_open:
+                    self._firing = outbox.waiting[0][1]
+                    outbox.fire_next()
                 else:
                     break
             else:
@@ -256,36 +286,64 @@ class Runtime:
                     self.hass, self._async_publish(), eager_start=False
                 )
         finally:
-            self._publishing = False
-            self._firing = None
-            due = min(counter.due, display.due)
+            self._is_publishing, self._firing = False, None
+            due = min(counter.due, display.due, display.next_look)
             # An early timer is cheaper to leave than to move. A flood goes idle at
-            # each trigger, so one that is about to fire is left even then.
+            # each trigger, so a timer that is about to fire is left even then.
             if due < self._timer_due or (
                 due == NEVER and self._timer_due > counter.now + _SOON
             ):
                 self._arm(due)
+        if self.change_listeners:
+            self._tell_listeners()
 
     async def _async_publish(self) -> None:
         self._publish()
 
-    def _fire(self, envelope: Envelope, context: Context, fired: float | None) -> None:
-        self._firing = context
-        bus, event = self.hass.bus, envelope["type"]
-        if event == "triggered":
-            self.display.announce(envelope, context)
-            bus.async_fire(EVENT_TRIGGERED, envelope, context=context, time_fired=fired)
-        bus.async_fire(
-            EVENT_QUERY if event == "query" else EVENT_OTHER, envelope, context=context
-        )
+    def _tell_listeners(self) -> None:
+        for listener in self.change_listeners:
+            listener()
+
+    def _report_limits(self) -> None:
+        counter = self.counter
+        for problem, is_reached, limit in (
+            ("key_limit", counter.is_out_of_keys, MAX_LIVE_KEYS),
+            ("too_many_counts", counter.now < counter.short_until, MAX_LIVE_MARKS),
+        ):
+            if is_reached:
+                self.repairs.report(problem, limit=f"{limit:,}")
+            else:
+                self.repairs.clear(problem)
+
+    def _take_changes(self) -> Iterator[list[Record]]:
+        yield [
+            ("runtime", "clock", self.clock.state()),
+            ("runtime", "fingerprint", self.options.fingerprint),
+            *self.counter.take_changes(),
+            *self.memories.take_changes(),
+            *self.outbox.take_changes(),
+        ]
+        while self.counter.has_changes:
+            yield [
+                ("runtime", "clock", self.clock.state()),
+                *self.counter.take_changes(),
+            ]
 
     def _arm(self, due: int) -> None:
         if self._timer:
             self._timer.cancel()
-        self._timer, self._timer_due = None, due
-        if due != NEVER and not self._stopped:
+        self._timer, self._timer_due = None, NEVER
+        if due != NEVER and not (self._is_stopped or self.clock.is_paused):
+            self._timer_due = due
             self._timer = self.hass.loop.call_at(self.clock.loop_time(due), self._wake)
 
     def _wake(self) -> None:
         self._timer, self._timer_due = None, NEVER
-        self.refresh()
+        if not self.display.is_stale:
+            # A write that has been put off keeps the context of its cause.
+            self._context = Context()
+        if self.counter.rule.watches:
+            self.saver.checkpoint()
+        self._catch_up()
+        self.display.look_again()
+        self._publish()

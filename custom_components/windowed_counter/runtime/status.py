@@ -1,76 +1,111 @@
 """What the entities show: the state, its attributes and the label."""
 
-from typing import Any, Final
+from itertools import islice
+from typing import Any, Final, NamedTuple
 
 from homeassistant.util import dt as dt_util
 
-from ..engine.counter import Counter
 from ..engine.cycle import Cycle
+from ..engine.lasting import LastingCounter
 from ..engine.model import DAY, MINUTE, NEVER, SECOND
+from ..engine.windows import CalendarWindow
 from ..settings.options import Countdown
-from .clock import Clock, as_datetime
-
-type Status = tuple[str, dict[str, Any]]
-"""The status sensor's state and attributes."""
+from .clock import as_datetime, as_iso
+from .envelope import KEYS_LISTED
 
 # What ends, worded for a clock time and for a countdown.
-_CAPTIONS: Final = {
-    "fixed": ("Window ends at", "Window:"),
-    "sliding": ("Oldest expires at", "Oldest expires:"),
-    "cooldown": ("Cooldown ends at", "Cooldown:"),
-}
+_COOLDOWN: Final = ("Cooldown ends at", "Cooldown:")
+_OLDEST: Final = ("Oldest expires at", "Oldest expires:")
+_WINDOW: Final = ("Window ends at", "Window:")
+
+
+class Status(NamedTuple):
+    """All that a counter's entities show."""
+
+    # The status sensor's state and attributes.
+    state: str
+    attributes: dict[str, Any]
+    # The keys that are in an episode, or None if there is no episode.
+    active_keys: list[str] | None
+    # The wall time at which a calendar window began.
+    period_start: int | None
+
+
+def shown_state(counter: LastingCounter) -> str:
+    """Return the status sensor's state."""
+    return "disabled" if counter.disabled else counter.state()
 
 
 def build_status(
-    counter: Counter, cycle: Cycle, clock: Clock, countdown: Countdown
+    counter: LastingCounter, countdown: Countdown, problem: str | None
 ) -> Status:
-    """Describe the cycle on show."""
-    settings = counter.settings
-    idle = cycle.phase == "idle"
-    label = "Ready" if idle else _label(counter, cycle, clock, countdown)
+    """Describe a counter by the cycle that most deserves attention."""
+    settings, window, cycle = counter.settings, counter.window, counter.cycle()
+    label = _label(counter, cycle, countdown)
     attributes = {
         "label": f"Disabled | {label}" if counter.disabled else label,
+        "rule": settings.rule,
         "count": cycle.count,
         "count_limit": counter.count_limit,
-        "window": counter.window / 1000,
+        "window": window.seconds,
         "window_mode": settings.window_mode,
         "cooldown": settings.cooldown / 1000,
-        "ends_at": None if idle else clock.iso(cycle.ends),
+        "ends_at": as_iso(
+            cycle.ends + counter.wall_offset if cycle.ends < NEVER else None
+        ),
         "ignored_count": cycle.ignored_count,
-        "last_ignored": clock.iso(cycle.last_ignored),
-        "last_triggered": clock.iso(counter.last_triggered),
+        "last_ignored": as_iso(cycle.last_ignored),
+        "last_triggered": as_iso(counter.last_triggered),
+        "problem": problem,
     }
     if settings.grouping == "separate":
-        attributes["key"] = None if idle else cycle.slot or None
-    return "disabled" if counter.disabled else cycle.phase, attributes
+        attributes["key"] = (cycle.key or None) if counter.cycles else None
+    if counter.rule.starts_full:
+        attributes["counting_since"] = as_iso(counter.counting_since)
+    active = counter.active
+    return Status(
+        shown_state(counter),
+        attributes,
+        list(islice(filter(None, active), KEYS_LISTED)) if active else None,
+        window.period_at(counter.now)[0]
+        if isinstance(window, CalendarWindow)
+        else None,
+    )
 
 
-def next_refresh(cycle: Cycle, now: int, countdown: Countdown) -> int:
+def next_refresh(counter: LastingCounter, countdown: Countdown) -> int:
     """Return when the label must next be looked at, if no input comes first."""
-    if cycle.phase == "idle":
-        return NEVER
-    remaining = cycle.ends - now
+    now, ends = counter.now, counter.cycle().ends
+    if ends == NEVER:
+        return NEVER if counter.due == NEVER else now + MINUTE
+    remaining = ends - now
     if countdown == "second" or (countdown == "minute" and remaining <= MINUTE):
         return now + (remaining % SECOND or SECOND)
     if countdown == "off" and DAY <= remaining < DAY + MINUTE:
-        return cycle.ends - DAY + 1
-    # With no countdown this writes nothing, unless the system clock has been set.
+        # The label is about to lose its date.
+        return ends - DAY + 1
+    # With no countdown this writes nothing, but it notices a step of the system clock.
     return now + (remaining % MINUTE or MINUTE)
 
 
-def _label(counter: Counter, cycle: Cycle, clock: Clock, countdown: Countdown) -> str:
-    counting = cycle.phase == "counting"
-    at, left = _CAPTIONS[counter.settings.window_mode if counting else "cooldown"]
+def _label(counter: LastingCounter, cycle: Cycle, countdown: Countdown) -> str:
+    state = counter.state()
+    if state == "idle":
+        return "Ready"
+    limit = f"/{counter.count_limit}" if counter.count_limit else ""
+    parts = [] if state == "cooldown" else [f"{state.title()}: {cycle.count}{limit}"]
+    if cycle.ends < NEVER:
+        parts.append(_ending(counter, cycle, countdown))
+    return " | ".join(parts)
+
+
+def _ending(counter: LastingCounter, cycle: Cycle, countdown: Countdown) -> str:
+    captions = _OLDEST if counter.window.slides else _WINDOW
+    at, left = _COOLDOWN if cycle.phase == "cooldown" else captions
     remaining = cycle.ends - counter.now
     if countdown == "off":
-        local = dt_util.as_local(as_datetime(cycle.ends + clock.offset))
+        local = dt_util.as_local(as_datetime(cycle.ends + counter.wall_offset))
         date = f"{local.date()} " if remaining >= DAY else ""
-        ending = f"{at} {date}{local.time().isoformat('seconds')}"
-    else:
-        seconds = -(-remaining // SECOND)
-        ending = (
-            f"{left} {seconds // 3600:02}:{seconds // 60 % 60:02}:{seconds % 60:02}"
-        )
-    if counting:
-        return f"Counting: {cycle.count}/{counter.count_limit} | {ending}"
-    return ending
+        return f"{at} {date}{local.time().isoformat('seconds')}"
+    seconds = -(-remaining // SECOND)
+    return f"{left} {seconds // 3600:02}:{seconds // 60 % 60:02}:{seconds % 60:02}"

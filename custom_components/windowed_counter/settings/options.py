@@ -1,10 +1,8 @@
 """Turns a counter's stored options into frozen, checked settings."""
 
-import json
 from collections.abc import Mapping
 from copy import deepcopy
-from dataclasses import astuple, dataclass
-from hashlib import sha256
+from dataclasses import dataclass
 from math import inf
 from typing import Any, Final, Literal
 
@@ -19,6 +17,7 @@ from ..engine.detectors.changes import StateCountWhen, StateFilter, canonical
 from ..engine.detectors.numbers import ThresholdCountWhen, ThresholdFilter
 from ..engine.model import CooldownMode, Grouping, Settings, WindowMode
 from .errors import InvalidValue
+from .fingerprint import chosen_fields, fingerprint, unordered
 from .values import (
     parse_choice,
     parse_count_limit,
@@ -63,7 +62,6 @@ class TriggerSource:
 class Options:
     """All of a counter's options."""
 
-    name: str
     settings: Settings
     countdown: Countdown
     source: EntitySource | TriggerSource | None
@@ -78,7 +76,6 @@ def parse_options(raw: Mapping[str, Any]) -> Options:
     settings = parse_settings(raw)
     source = parse_source(raw)
     return Options(
-        name=parse_name(raw),
         settings=settings,
         countdown=parse_choice("countdown", raw["countdown"], Countdown),
         source=source,
@@ -200,20 +197,13 @@ def _fingerprint(
     source: EntitySource | TriggerSource | None,
     grouping: Grouping,
 ) -> str:
-    # This is saved with the counts: a change to its recipe needs a store migration.
-    counted: list[Any] = [grouping, cv.ensure_list(raw.get("conditions") or None)]
-    if isinstance(source, EntitySource):
-        *first, last = astuple(source.wanted)
-        is_default = last in ("change", False)
-        counted += [_unordered(source.target), first if is_default else [*first, last]]
-    elif source:
-        counted += [cv.ensure_list(raw["triggers"]), parse_text(raw.get("key"))]
-    text = json.dumps(counted, sort_keys=True, default=sorted)
-    return sha256(text.encode()).hexdigest()
-
-
-def _unordered(target: ConfigType) -> dict[str, Any]:
-    return {
-        kind: _unordered(ids) if isinstance(ids, dict) else set(ids)
-        for kind, ids in target.items()
+    counted: dict[str, Any] = {
+        "grouping": grouping,
+        "conditions": cv.ensure_list(raw.get("conditions") or None),
     }
+    if isinstance(source, EntitySource):
+        counted |= chosen_fields(source.wanted) | {"target": unordered(source.target)}
+    elif source:
+        counted["triggers"] = cv.ensure_list(raw["triggers"])
+        counted["key"] = parse_text(raw.get("key"))
+    return fingerprint(counted)

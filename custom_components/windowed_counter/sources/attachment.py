@@ -4,11 +4,10 @@ from asyncio import Lock
 from collections.abc import Awaitable, Callable
 from typing import Any, Final
 
-from homeassistant.config_entries import SIGNAL_CONFIG_ENTRY_CHANGED, ConfigEntry
+from homeassistant.config_entries import ConfigEntry
 from homeassistant.const import EVENT_COMPONENT_LOADED
 from homeassistant.core import CALLBACK_TYPE, HomeAssistant, callback
 from homeassistant.helpers import device_registry as dr, entity_registry as er
-from homeassistant.helpers.dispatcher import async_dispatcher_connect
 
 from .sink import Problems
 
@@ -66,8 +65,10 @@ class Attachment:
         if not self._undo:
             self._undo = [
                 *(hass.bus.async_listen(event, self._retry) for event in _RETRY_EVENTS),
-                async_dispatcher_connect(
-                    hass, SIGNAL_CONFIG_ENTRY_CHANGED, self._retry
+                *(
+                    entry.async_on_state_change(self._retry)
+                    for entry in hass.config_entries.async_entries()
+                    if entry is not self._entry
                 ),
             ]
 

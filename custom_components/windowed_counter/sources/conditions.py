@@ -52,12 +52,8 @@ class Conditions:
                 "conditions_failed",
             ).async_try()
 
-    def pass_candidate(
-        self, candidate: Candidate, variables: Mapping[str, Any] | None
-    ) -> bool:
+    def admit(self, candidate: Candidate, variables: Mapping[str, Any] | None) -> bool:
         """Return whether a candidate passes, and report a condition that throws."""
-        if not self._configs:
-            return True
         try:
             passed = self._check(candidate, variables)
         except ConditionError as err:
@@ -72,7 +68,7 @@ class Conditions:
     def _look_again(self, _: Event[Any]) -> None:
         """Clear the problem as soon as it is fixed, without waiting for a candidate."""
         if self._failed:
-            self.pass_candidate(*self._failed)
+            self.admit(*self._failed)
 
     def _check(self, candidate: Candidate, variables: Mapping[str, Any] | None) -> bool:
         if (checker := self._checker) is None:

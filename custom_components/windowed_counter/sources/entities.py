@@ -50,15 +50,6 @@ class EntityWatcher:
             self._stop,
         )
 
-    def units(self) -> dict[str, str]:
-        """Return the unit of the bounds, for each entity that has shown one."""
-        return {
-            entity_id: member.detector.unit
-            for entity_id, member in self._members.items()
-            if isinstance(member.detector, NumberDetector)
-            and member.detector.unit is not None
-        }
-
     @callback
     def accept_changes(self) -> None:
         """Forget former IDs and units, because the user has reviewed the options."""
@@ -116,6 +107,7 @@ class EntityWatcher:
             self._members.pop(entity_id).stop()
         for entity_id in self._sink.recall().keys() - current:
             self._sink.remember(entity_id, None)
+        self._sink.set_members(current)
         for entity_id in sorted(current - self._members.keys()):
             member = self._members[entity_id] = Member(
                 self._hass,

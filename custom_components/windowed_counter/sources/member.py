@@ -37,6 +37,12 @@ _STAGES: Final[dict[CoreState, Stage]] = {
 }
 
 
+def units_of_bounds(memories: Mapping[str, Mapping[str, Any]]) -> dict[str, str]:
+    """Return the unit of the bounds, for each entity that has shown one."""
+    units = {name: memory["detector"].get("unit") for name, memory in memories.items()}
+    return {name: unit for name, unit in units.items() if unit is not None}
+
+
 class Member:
     """One entity that a counter watches."""
 

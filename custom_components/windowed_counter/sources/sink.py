@@ -1,6 +1,6 @@
 """All that sources know of the counter which they feed."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any, Protocol
 
 from homeassistant.core import Context
@@ -34,6 +34,9 @@ class Sink(Protocol):
 
     def rename_key(self, old: str, new: str) -> None:
         """Take note that an entity has a new ID."""
+
+    def set_members(self, entity_ids: Collection[str]) -> None:
+        """Take note of which entities are watched."""
 
     def recall(self) -> Mapping[str, Mapping[str, Any]]:
         """Return all that `remember` was given, in this run or in earlier ones."""

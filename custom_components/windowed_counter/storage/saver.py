@@ -1,80 +1,185 @@
-"""Restores a counter, and paces its saves."""
+"""Decides when a counter's changes are written, and when the disk is waited for.
 
-from collections.abc import Mapping
-from typing import Any
+A write that is only appended survives a kill, and costs next to nothing because the
+kernel gathers many into one page. A synced write also survives a power cut, and costs a
+page each time. So every change is appended within a second, but only these are synced
+at once: commands, triggers, and a count that follows a quiet spell.
+"""
 
-from homeassistant.helpers.json import json_bytes, json_fragment
+from asyncio import Task, TimerHandle, sleep, wait
+from collections.abc import Callable, Iterator
+from math import inf
+from typing import Final
 
-from ..engine import snapshot
-from ..engine.counter import Counter
-from ..engine.model import SECOND
-from ..runtime.clock import Clock
-from .store import CounterStore
+from homeassistant.core import HomeAssistant, callback
+from homeassistant.helpers.singleton import singleton
+
+from ..const import DOMAIN
+from ..engine.saved import Record
+from ..sources.sink import Problems
+from .journal import Journal
+
+# A kill may lose one second, and the write has to fit into that too.
+_APPEND_SECONDS: Final = 0.9
+_SYNC_SECONDS: Final = 30
+_RETRY_SECONDS: Final = 10
+_CHECKPOINT_SECONDS: Final = 600
+
+
+class _Writer:
+    """Writes for all counters together, as waking a thread costs more than a write."""
+
+    def __init__(self, hass: HomeAssistant) -> None:
+        self._hass = hass
+        self._waiting: set[Saver] = set()
+        self._timer: TimerHandle | None = None
+
+    def add(self, saver: Saver) -> None:
+        self._waiting.add(saver)
+        if self._timer is None:
+            self._timer = self._hass.loop.call_later(_APPEND_SECONDS, self._write_all)
+
+    def discard(self, saver: Saver) -> None:
+        self._waiting.discard(saver)
+        if self._timer and not self._waiting:
+            self._timer.cancel()
+            self._timer = None
+
+    def write(self, savers: list[Saver]) -> None:
+        # The task waits a turn, so that one write takes all of a burst's changes.
+        task = self._hass.async_create_task(
+            self._async_write(savers), eager_start=False
+        )
+        for saver in savers:
+            saver.writes.add(task)
+            task.add_done_callback(saver.writes.discard)
+
+    def _write_all(self) -> None:
+        savers, self._waiting, self._timer = list(self._waiting), set(), None
+        self.write(savers)
+
+    async def _async_write(self, savers: list[Saver]) -> None:
+        slow_steps = [step for saver in savers for step in await saver.async_prepare()]
+        # All the appends come first, so that no counter waits for another's disk.
+        steps = [*(saver.journal.append for saver in savers), *slow_steps]
+        await self._hass.async_add_executor_job(_run, steps)
+        for saver in savers:
+            saver.finish()
+
+
+_shared_writer = singleton(f"{DOMAIN}_writer")(_Writer)
+
+
+def _run(steps: list[Callable[[], None]]) -> None:
+    for step in steps:
+        step()
 
 
 class Saver:
-    """Saves at most once a second, and at once for a trigger that stands alone."""
+    """Paces the saves of one counter."""
 
     def __init__(
         self,
-        store: CounterStore,
-        saved: Mapping[str, Any] | None,
-        counter: Counter,
-        fingerprint: str,
+        hass: HomeAssistant,
+        journal: Journal,
+        take_changes: Callable[[], Iterator[list[Record]]],
+        problems: Problems,
     ) -> None:
-        self.fingerprint = fingerprint
-        self.memory: dict[str, Any] = saved["memory"] if saved else {}
-        self.downtime = 0
-        self.pending = False
-        self._store = store
-        self._counter = counter
-        self._saved_at = self._triggered_at = -SECOND
-        if saved is None:
-            self.clock = Clock(store.hass.loop)
-            return
-        self.clock = Clock(store.hass.loop, saved["now"], saved["wall_offset"])
-        self.downtime = self.clock.now() - saved["now"]
-        snapshot.restore_controls(counter, saved["counter"])
-        if saved["fingerprint"] == fingerprint:
-            snapshot.restore_counts(counter, saved["counter"], self.clock.now())
+        self.journal = journal
+        self.writes: set[Task[None]] = set()
+        self._loop = hass.loop
+        self._writer = _shared_writer(hass)
+        self._take_changes = take_changes
+        self._problems = problems
+        self._is_waiting = self._is_closed = False
+        # Whether there are counts to sync, and whether they cannot wait for their turn.
+        self._has_unsynced = self._must_sync = False
+        # These are times of the event loop.
+        self._written_at = self._synced_at = self._hurried_at = self._tidied_at = -inf
+        self._follow_up: TimerHandle | None = None
 
+    @callback
     def changed(self) -> None:
-        """Save as soon as the pace allows, or at shutdown if that comes first."""
-        # Store's delay is a debounce: asked again and again, it would never write.
-        if not self.pending:
-            self.pending = True
-            due = self.clock.loop_time(self._saved_at + SECOND)
-            self._store.async_delay_save(self._take, due - self._store.hass.loop.time())
+        """Append within a second."""
+        if not self._is_waiting:
+            self._is_waiting = True
+            if self._is_closed:
+                self._writer.write([self])
+            else:
+                self._writer.add(self)
 
-    def triggered(self) -> None:
-        """Save now, unless triggers are coming faster than saves may."""
-        now = self._counter.now
-        if now - self._triggered_at >= SECOND:
-            self.pending = True
-            # Not eagerly, because the engine is still in the middle of its trigger.
-            self._store.hass.async_create_task(self.async_save(), eager_start=False)
-        else:
+    @callback
+    def counted(self) -> None:
+        """Append within a second and sync within a minute, or do both now if quiet."""
+        if not self._has_unsynced:
+            self._has_unsynced = True
+            if self._loop.time() - self._synced_at >= _SYNC_SECONDS:
+                self._write_now()
+        self.changed()
+
+    @callback
+    def hurry(self) -> None:
+        """Append and sync now, or within a second if this has just been asked."""
+        self._must_sync = True
+        before, self._hurried_at = self._hurried_at, self._loop.time()
+        if self._hurried_at - before >= _APPEND_SECONDS:
+            self._write_now()
+        self.changed()
+
+    @callback
+    def checkpoint(self) -> None:
+        """Save how far the counter's time has come, if that is long overdue."""
+        if self._loop.time() - self._written_at >= _CHECKPOINT_SECONDS:
             self.changed()
-        self._triggered_at = now
 
-    async def async_save(self) -> None:
-        """Save now, and wait for it."""
-        await self._store.async_save(self._take())
+    async def async_close(self) -> None:
+        """Write all that is left, and wait until nothing touches the file any more."""
+        self._is_closed = self._must_sync = True
+        while self.writes:
+            await wait(self.writes)
+        self._tidied_at = -inf
+        self._write_now()
+        await wait(self.writes)
 
-    def _take(self) -> json_fragment:
-        self.pending, self._saved_at = False, self.clock.now()
-        self.clock.follow_system_clock()
-        return _encode(
-            {
-                "now": self._saved_at,
-                "wall_offset": self.clock.offset,
-                "fingerprint": self.fingerprint,
-                "memory": self.memory,
-                "counter": snapshot.dump(self._counter, _encode),
-            }
-        )
+    async def async_prepare(self) -> list[Callable[[], None]]:
+        """Queue the changes, and return the steps that must follow their append."""
+        now = self._written_at = self._loop.time()
+        self._is_waiting = False
+        steps: list[Callable[[], None]] = []
+        is_due = self._has_unsynced and now - self._synced_at >= _SYNC_SECONDS
+        if self._must_sync or is_due:
+            self._has_unsynced = self._must_sync = False
+            self._synced_at = now
+            steps.append(self.journal.sync)
+        if self.journal.error is None or now - self._tidied_at >= _RETRY_SECONDS:
+            self._tidied_at = now
+            steps.append(self.journal.tidy)
+        for number, records in enumerate(self._take_changes()):
+            self.journal.queue.append(records)
+            if number:
+                # Thousands of cycles have changed, so others get a turn in between.
+                await sleep(0)
+        return steps
 
+    def finish(self) -> None:
+        """Report how a write went, and plan the sync or the retry that it leaves."""
+        if (error := self.journal.error) and not self._is_closed:
+            self._problems.report("save_failed", error=error.strerror or str(error))
+        else:
+            self._problems.clear("save_failed")
+        is_needed = (error or self._has_unsynced) and not self._is_closed
+        if self._follow_up and not is_needed:
+            self._follow_up.cancel()
+            self._follow_up = None
+        elif is_needed and not self._follow_up:
+            delay = _RETRY_SECONDS if error else _SYNC_SECONDS
+            self._follow_up = self._loop.call_later(delay, self._follow_up_now)
 
-def _encode(data: dict[str, Any]) -> json_fragment:
-    # A fragment escapes the indentation that would triple a long list's size.
-    return json_fragment(json_bytes(data))
+    def _follow_up_now(self) -> None:
+        self._follow_up = None
+        self.changed()
+
+    def _write_now(self) -> None:
+        self._is_waiting = True
+        self._writer.discard(self)
+        self._writer.write([self])

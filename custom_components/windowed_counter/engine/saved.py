@@ -1,0 +1,72 @@
+"""Saved state, as tables of plain data that records change one value at a time."""
+
+import sys
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import batched
+from typing import Any, Final
+
+from .marks import LatestMarks, Mark, Marks, new_marks
+
+type Record = Sequence[Any]
+"""A table's name, a key in that table, and the key's new value. None deletes it."""
+
+# The values in these tables are marks. A record for one adds the newest marks and says
+# how many are live, so it stays small however many there are.
+_MARK_TABLES: Final = ("marks", "recent")
+# No one record takes long to encode or decode, which would hold up every thread.
+_MARKS_PER_RECORD: Final = 2000
+
+
+def marks_record(table: str, key: str, held: Marks, added: list[Mark]) -> Record:
+    """Return the record for marks that have gained `added` since their last record."""
+    return (table, key, (isinstance(held, LatestMarks), len(held), added))
+
+
+def in_pieces(record: Record) -> Iterator[Record]:
+    """Yield a record, in several pieces if it adds many marks."""
+    table, key, value = record
+    if table not in _MARK_TABLES or not value or len(value[2]) <= _MARKS_PER_RECORD:
+        yield record
+        return
+    one_per_key, size, added = value
+    for piece in batched(added, _MARKS_PER_RECORD, strict=False):
+        yield (table, key, (one_per_key, sys.maxsize, piece))
+    yield (table, key, (one_per_key, size, ()))
+
+
+class Saved:
+    """The state that a series of records adds up to."""
+
+    def __init__(self) -> None:
+        self.tables: defaultdict[str, dict[str, Any]] = defaultdict(dict)
+
+    def apply(self, record: Record) -> bool:
+        """Make a record's change, and return whether it changed anything."""
+        table, key, value = record
+        values = self.tables[table]
+        if value is None:
+            return values.pop(key, None) is not None
+        if table not in _MARK_TABLES:
+            is_new: bool = values.get(key) != value
+            values[key] = value
+            return is_new
+        one_per_key, size, added = value
+        held = values.get(key)
+        if held is None or isinstance(held, LatestMarks) != one_per_key:
+            held = values[key] = new_marks(one_per_key)
+        before = len(held)
+        held.extend((sys.intern(name), time) for name, time in added)
+        while len(held) > size:
+            held.drop_oldest()
+        return bool(added) or len(held) != before
+
+    def records(self) -> list[Record]:
+        """Return records that add up to this state, and that later ones leave alone."""
+        return [
+            marks_record(table, key, value, [mark for mark in value.marks()])  # noqa: C416
+            if table in _MARK_TABLES
+            else (table, key, value)
+            for table, values in self.tables.items()
+            for key, value in values.items()
+        ]

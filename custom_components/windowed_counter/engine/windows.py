@@ -1,0 +1,119 @@
+"""The ways in which counts expire."""
+
+from datetime import UTC, datetime, time, timedelta, tzinfo
+from typing import Final, override
+
+from .cycle import Cycle
+from .model import NEVER, WindowMode
+
+CALENDAR_MODES: Final = ("day", "week", "month")
+
+
+class Window:
+    """A fixed window: all of a cycle's counts expire one length after its first."""
+
+    # Whether each count expires by itself, so that the time of each one matters.
+    slides = False
+
+    def __init__(self, length: int) -> None:
+        self.length = length
+
+    @property
+    def seconds(self) -> float | None:
+        """Return the length in seconds, if this kind of window has one."""
+        return self.length / 1000
+
+    def begin(self, now: int) -> None:
+        """Get ready for a cycle's first count."""
+
+    def trim(self, cycle: Cycle, now: int) -> None:
+        """Drop those of a cycle's counts that have expired ahead of the others."""
+
+    def ends(self, cycle: Cycle) -> int:
+        """Return when a cycle's count next falls."""
+        return cycle.started + self.length
+
+    def follow_clock(self, now: int, wall_offset: int, zone: tzinfo) -> None:
+        """Take note of the system clock and the time zone."""
+
+
+class SlidingWindow(Window):
+    """Each count expires one length after it was made."""
+
+    slides = True
+
+    @override
+    def trim(self, cycle: Cycle, now: int) -> None:
+        cycle.live.drop_until(now - self.length)
+        cycle.unmarked = 0
+        if cycle.live:
+            cycle.started = cycle.live.oldest()
+
+
+class CalendarWindow(Window):
+    """All counts expire when the day, the week or the month is over."""
+
+    def __init__(self, length: int, mode: WindowMode) -> None:
+        super().__init__(length)
+        self._mode = mode
+        self._wall_offset = 0
+        self._zone: tzinfo = UTC
+        # The wall times between which the live counts were made.
+        self.period = (0, 0)
+        # When that period ends, in the counter's own time.
+        self.deadline = -NEVER
+
+    @property
+    @override
+    def seconds(self) -> None:
+        return None
+
+    def period_at(self, now: int) -> tuple[int, int]:
+        """Return the wall times at which the present period begins and ends."""
+        return self.period if now < self.deadline else self._period_around(now)
+
+    @override
+    def begin(self, now: int) -> None:
+        if now >= self.deadline:
+            self.period = self._period_around(now)
+            self.deadline = self.period[1] - self._wall_offset
+
+    @override
+    def ends(self, cycle: Cycle) -> int:
+        return self.deadline
+
+    @override
+    def follow_clock(self, now: int, wall_offset: int, zone: tzinfo) -> None:
+        self._wall_offset, self._zone = wall_offset, zone
+        start, end = self.period
+        if now + wall_offset < end:
+            # A new time zone moves the end. A clock that has been set back to before
+            # the period may soon be put right, so the period is kept for that case.
+            end = self._period_around(now)[1]
+            if now + wall_offset >= start:
+                self.period = (start, end)
+        self.deadline = end - wall_offset
+
+    def _period_around(self, now: int) -> tuple[int, int]:
+        wall = (now + self._wall_offset) / 1000
+        first = datetime.fromtimestamp(wall, self._zone).date()
+        if self._mode == "month":
+            first = first.replace(day=1)
+            following = (first + timedelta(days=31)).replace(day=1)
+        elif self._mode == "week":
+            first -= timedelta(days=first.weekday())
+            following = first + timedelta(weeks=1)
+        else:
+            following = first + timedelta(days=1)
+        start, end = (
+            round(datetime.combine(day, time(), self._zone).timestamp() * 1000)
+            for day in (first, following)
+        )
+        return start, end
+
+
+def new_window(mode: WindowMode, length: int) -> Window:
+    """Return a window of the given mode."""
+    if mode in CALENDAR_MODES:
+        return CalendarWindow(length, mode)
+    return SlidingWindow(length) if mode == "sliding" else Window(length)

@@ -1,0 +1,86 @@
+"""Opens and deletes what a counter has stored, in whichever format it is."""
+
+from pathlib import Path
+from typing import Final
+
+from homeassistant.config_entries import ConfigEntry
+from homeassistant.core import HomeAssistant
+from homeassistant.exceptions import ConfigEntryNotReady
+from homeassistant.helpers.storage import STORAGE_DIR
+from homeassistant.util.hass_dict import HassKey
+
+from ..const import DOMAIN
+from ..settings.options import Options
+from ..sources.sink import Problems
+from .journal import Journal, NewerFileError
+from .saver import Saver
+from .version1 import Version1Store
+
+# The journals of unloaded counters whose files are incomplete, by config entry.
+_UNFINISHED: Final[HassKey[dict[str, Journal]]] = HassKey(f"{DOMAIN}_journals")
+
+
+async def async_open_journal(
+    hass: HomeAssistant, entry: ConfigEntry, options: Options, problems: Problems
+) -> Journal:
+    """Return a counter's journal, with all that the counter had saved."""
+    if journal := hass.data.setdefault(_UNFINISHED, {}).pop(entry.entry_id, None):
+        return journal
+    store = Version1Store(hass, entry.entry_id)
+    journal = Journal(Path(f"{store.path}.journal"))
+    path = Path(store.path)
+    try:
+        # A version 1 file is deleted once it is migrated, so if it exists it is newer.
+        records, damaged = await store.async_read(entry.options, options)
+        if records is None:
+            path = journal.path
+            damaged = await hass.async_add_executor_job(journal.load) or damaged
+        else:
+            journal.queue.append(records)
+            await hass.async_add_executor_job(_migrate, journal)
+            if journal.error is None:
+                await store.async_remove()
+            else:
+                journal.supersedes = path
+    except NewerFileError:
+        problems.report("store_newer", path=str(path))
+        journal = Journal(path)
+        journal.is_read_only = True
+        return journal
+    except OSError as err:
+        # The file may be sound, so it is left alone, and Home Assistant tries again.
+        raise ConfigEntryNotReady(
+            translation_domain=DOMAIN,
+            translation_key="store_unreadable",
+            translation_placeholders={"path": str(path), "error": str(err)},
+        ) from err
+    if damaged:
+        problems.report("store_damaged", path=str(damaged))
+    return journal
+
+
+async def async_close_journal(hass: HomeAssistant, entry_id: str, saver: Saver) -> None:
+    """Finish saving. If the disk is full or slow, a reload carries on from memory."""
+    unfinished = hass.data[_UNFINISHED]
+    unfinished[entry_id] = saver.journal
+    await saver.async_close()
+    if saver.journal.error is None:
+        unfinished.pop(entry_id, None)
+
+
+async def async_remove_files(hass: HomeAssistant, entry_id: str) -> None:
+    """Delete a counter's files, including any damaged ones."""
+    hass.data.get(_UNFINISHED, {}).pop(entry_id, None)
+    store = Version1Store(hass, entry_id)
+    await store.async_remove()
+
+    def remove() -> None:
+        for path in Path(hass.config.path(STORAGE_DIR)).glob(f"{store.key}.*"):
+            path.unlink()
+
+    await hass.async_add_executor_job(remove)
+
+
+def _migrate(journal: Journal) -> None:
+    journal.append()
+    journal.tidy()
