@@ -10,11 +10,12 @@ from homeassistant.const import __version__
 
 from devtools.launcher import keep_on_loopback
 
-from . import compare, scale
+from . import compare, home, scale
 
 SECTIONS = {
+    "chatter": home.chatter,
+    "calm": home.calm,
     "flood": compare.flood,
-    "recorded": compare.recorded,
     "ways_in": scale.ways_in,
     "jobs": scale.jobs,
 }
@@ -36,4 +37,5 @@ def main() -> None:
             print(f"| {' | '.join(row)} |", flush=True)
 
 
-main()
+if __name__ == "__main__":
+    main()

@@ -145,9 +145,8 @@ async def bare_listener(rig: Rig, limit: int) -> None:
     await automate(rig, {"trigger": "event", "event_type": "reached"})
 
 
-GLUED = "counter + timer + automation"
 BUILT_IN: dict[str, Recipe] = {
-    GLUED: counter_and_timer,
+    "counter + timer + automation": counter_and_timer,
     "trigger template sensor": template_sensor,
     "`history_stats`": history_stats,
     "`statistics`": statistics,

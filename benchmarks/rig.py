@@ -6,11 +6,10 @@ import sqlite3
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, closing
-from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from types import MappingProxyType
-from typing import Any
+from typing import Any, NamedTuple
 
 from homeassistant import bootstrap, config_entries, loader
 from homeassistant.core import HomeAssistant, ServiceCall, callback
@@ -26,12 +25,18 @@ _TABLES = ("states", "state_attributes", "events", "event_data")
 type Occurrence = Callable[[int], Awaitable[None]]
 
 
-@dataclass(order=True)
-class Cost:
-    """CPU microseconds, in all threads, and recorder rows; both per occurrence."""
+class Cost(NamedTuple):
+    """CPU microseconds in all threads, recorder rows and disk bytes, per occurrence."""
 
     cpu: float
     rows: float
+    written: float
+
+
+def _bytes_written() -> int:
+    """Return how many bytes this process has caused to be sent to the disk."""
+    lines = Path("/proc/self/io").read_text().splitlines()
+    return int(dict(line.split(": ") for line in lines)["write_bytes"])
 
 
 class Rig:
@@ -78,21 +83,26 @@ class Rig:
         self.hass.states.async_set(entity_id, "on")
         self.hass.states.async_set(entity_id, "off")
 
-    async def measure(self, occur: Occurrence, times: int, pause: float = 0) -> Cost:
-        """Cause occurrences, each in a turn of the loop of its own."""
-        # Start-up's delayed writes are no part of the cost.
-        await asyncio.sleep(1.1)
+    async def measure(
+        self, occur: Occurrence, times: int, pause: float = 0, rest: float = 1.1
+    ) -> Cost:
+        """Cause occurrences, each in a turn of the loop of its own.
+
+        The rest before them keeps earlier delayed writes out of the cost, and the rest
+        after them takes their own in.
+        """
+        await asyncio.sleep(rest)
         rows = await self._settled_rows()
         gc.collect()
-        started = time.process_time()
+        started, written = time.process_time(), _bytes_written()
         for number in range(times):
             await occur(number)
             await asyncio.sleep(pause)
-        # The last write and the last save are.
-        await asyncio.sleep(1.1)
+        await asyncio.sleep(rest)
         await self._settle()
-        cpu = time.process_time() - started
-        return Cost(cpu * 1e6 / times, (await self._settled_rows() - rows) / times)
+        cpu, written = time.process_time() - started, _bytes_written() - written
+        rows = await self._settled_rows() - rows
+        return Cost(cpu * 1e6 / times, rows / times, written / times)
 
     async def _settle(self) -> None:
         await self.hass.async_block_till_done()
@@ -108,7 +118,8 @@ class Rig:
 @asynccontextmanager
 async def rig(recording: bool = False, folder: str | None = None) -> AsyncIterator[Rig]:
     """Run a core. `history_stats` needs a recorder, so one is there, if only deaf."""
-    with TemporaryDirectory() as scratch:
+    # Not in /tmp, which may be held in memory and so would write no bytes.
+    with TemporaryDirectory(dir="/var/tmp") as scratch:
         hass = HomeAssistant(folder or scratch)
         hass.config.skip_pip = True
         loader.async_setup(hass)
