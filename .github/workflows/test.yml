@@ -17,5 +17,8 @@ jobs:
     timeout-minutes: 45
     steps:
       - uses: actions/checkout@v5
+        with:
+          # The upgrade test runs an earlier commit.
+          fetch-depth: 0
       - uses: astral-sh/setup-uv@v7
       - run: .ci/run
