@@ -1,4 +1,4 @@
-"""Prints what the installed Home Assistant needs to boot with its frontend.
+"""Prints what the installed Home Assistant needs to boot with its frontend and MQTT.
 
 The versions come from its own manifests, so this serves every release.
 """
@@ -13,6 +13,7 @@ COMPONENTS = (
     "frontend",
     "hassio",
     "infrared",
+    "mqtt",
     "radio_frequency",
     "recorder",
     "tts",
