@@ -22,6 +22,14 @@ _COUNTING = "`nth`, limit 1,000"
 _OURS: dict[str, dict[str, Any]] = {
     _COUNTING: {"count_limit": 1000},
     "`nth`, limit 1, cooling down": {"count_limit": 1, "cooldown": {"hours": 1}},
+    "`too_often`, limit 1,000": {"rule": "too_often", "count_limit": 1000},
+    "`too_rarely`": {"rule": "too_rarely"},
+    "`tally`": {"rule": "tally"},
+    "`at_most`, limit 3, full": {"rule": "at_most", "count_limit": 3},
+    "`at_most`, limit 1,000, letting all through": {
+        "rule": "at_most",
+        "count_limit": 1000,
+    },
 }
 
 
@@ -75,7 +83,9 @@ def _run(recipe: str, period: int, warm_up: int, times: int) -> Cost:
     return asyncio.run(_measure(recipe, period, warm_up, times), debug=False)
 
 
-async def _side_by_side(recipes: list[str], rounds: int, pace: tuple[int, int, int]) -> Table:
+async def _side_by_side(
+    recipes: list[str], rounds: int, pace: tuple[int, int, int]
+) -> Table:
     loop, names = asyncio.get_running_loop(), [_ALONE, _STATISTICS, *recipes]
     runs = []
     for _ in range(rounds):

@@ -14,6 +14,7 @@ from homeassistant.helpers import entity_registry as er, label_registry as lr
 from homeassistant.setup import async_setup_component
 
 from custom_components.windowed_counter.const import DOMAIN
+from custom_components.windowed_counter.flow.forms import rule_form
 from custom_components.windowed_counter.flow.preview import Preview
 
 from .compare import Table
@@ -144,7 +145,7 @@ async def _backtest(rows: int) -> list[float]:
                 ),
             )
         # Every row is a candidate.
-        options = {**_WATCH, "to": []}
+        options = {**_WATCH, "rule": "nth", "to": []}
         await bench.add_counter(**options)
         call = bench.hass.services.async_call(
             DOMAIN,
@@ -154,7 +155,7 @@ async def _backtest(rows: int) -> list[float]:
             return_response=True,
         )
         first, held = await _timed(call)
-        preview = Preview(bench.hass, {"name": "Counter", **options}, None)
+        preview = Preview(bench.hass, rule_form(options, False, True), options, None)
         await preview.async_row({})
         again = [
             await _timed(preview.async_row({"count_limit": limit, "window": window}))

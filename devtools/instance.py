@@ -155,10 +155,12 @@ class Instance:
         """Call one of the counter's actions."""
         self.api(f"services/{DOMAIN}/{action}", {"entity_id": entity_id, **data})
 
-    def create_counter(self, kind: str, *answers: Mapping[str, Any]) -> str:
+    def create_counter(
+        self, kind: str, *answers: Mapping[str, Any], rule: str = "nth"
+    ) -> str:
         """Walk the config flow with one answer per form; return the entry's ID."""
         step = self.api("config/config_entries/flow", {"handler": DOMAIN})
-        for answer in ({"next_step_id": kind}, *answers):
+        for answer in ({"next_step_id": rule}, {"next_step_id": kind}, *answers):
             step = self.api(f"config/config_entries/flow/{step['flow_id']}", answer)
         if step["type"] != "create_entry":
             raise RuntimeError(f"The flow did not finish: {step}")

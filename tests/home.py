@@ -94,6 +94,10 @@ class Home:
         return self.hass.states.get("sensor.pump")
 
     @property
+    def verdict(self):
+        return self.hass.states.get("binary_sensor.pump")
+
+    @property
     def count(self):
         return int(self.hass.states.get("sensor.pump_count").state)
 
@@ -127,6 +131,10 @@ class Home:
         for _ in range(2):
             await self.hass.async_block_till_done()
 
+    async def fill(self):
+        """Wait for a new counter to take its first counts from the recorder."""
+        await self.hass.async_block_till_done(wait_background_tasks=True)
+
     async def add(self, entry_id=None, **options):
         options = {"name": "Pump", "kind": "action", **options}
         self.entry = MockConfigEntry(
@@ -137,11 +145,12 @@ class Home:
         await self.settle()
         return self.entry
 
-    async def create(self, kind, *answers):
+    async def create(self, kind, *answers, rule="nth"):
         """Walk the config flow, and return where it ends."""
         flows = self.hass.config_entries.flow
         step = await flows.async_init(DOMAIN, context={"source": "user"})
-        step = await self._answer(flows, step, {"next_step_id": kind}, *answers)
+        menus = {"next_step_id": rule}, {"next_step_id": kind}
+        step = await self._answer(flows, step, *menus, *answers)
         self.entry = step.get("result", self.entry)
         return step
 

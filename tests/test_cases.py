@@ -3,6 +3,6 @@
 from .cases import cases, play
 
 
-@cases("cases.jsonl", "sources.jsonl")
+@cases("cases.jsonl", "sources.jsonl", "rules.jsonl", "random-rules.jsonl")
 async def test_case(home, case):
     await play(home, case)

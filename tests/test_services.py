@@ -55,7 +55,7 @@ async def test_an_invalid_value_is_reported_and_changes_nothing(
     await home.add()
     await home.act("count")
     before = home.status
-    with pytest.raises(ServiceValidationError, match=field.replace("_", " ")):
+    with pytest.raises(ServiceValidationError, match=field.removeprefix("count_")):
         await home.act(f"set{field.replace('_', '')}", **{field: given})
     assert (home.events[1]["ignored"], home.events[1]["value"]) == (True, reported)
     assert home.status is before
@@ -134,7 +134,7 @@ async def test_an_empty_key_does_not_clear_every_key(home, action, key):
 async def test_a_key_cannot_reset_a_shared_cycle(home):
     await home.add()
     await home.count_keys("a", "b")
-    with pytest.raises(ServiceValidationError, match="one cycle for all keys"):
+    with pytest.raises(ServiceValidationError, match="one count for all keys"):
         await home.act("reset", key="a")
     assert home.count == 2
 

@@ -2,10 +2,12 @@
 
 import json
 import re
+from itertools import product
 
 import pytest
 from homeassistant.util.yaml import load_yaml_dict
 
+from custom_components.windowed_counter.engine.rules import RULES
 from custom_components.windowed_counter.flow import forms
 from custom_components.windowed_counter.trigger import async_get_triggers
 
@@ -26,24 +28,27 @@ def flatten(strings, path=""):
     }
 
 
+def all_forms():
+    yield "states", forms.states_form(None, None)
+    for rule in RULES:
+        for kind in ("state", "threshold", "trigger", "action"):
+            yield kind, forms.source_form({"rule": rule, "kind": kind})
+        for mode in RULES[rule].window_modes:
+            options = {"rule": rule, "window_mode": mode}
+            for several, is_new in product((True, False), repeat=2):
+                yield f"rule_{rule}", forms.rule_form(options, several, is_new)
+
+
 def test_every_field_has_a_label_and_help():
-    steps = {
-        **forms.SOURCE_FORMS,
-        "rule": forms.RULE_FORM,
-        "states": forms.states_form(None, None),
-    }
-    for name, form in steps.items():
+    for name, form in all_forms():
         step = ENGLISH["config"]["step"][name]
         assert step == ENGLISH["options"]["step"][name]
-        assert (
-            step["data"].keys() == step["data_description"].keys() == form.common.keys()
-        )
-        if form.rare:
-            rare = step["sections"]["advanced"]
+        rare = step["sections"]["advanced"] if form.rare else step
+        for words, fields in ((step, form.common), (rare, form.rare)):
             assert (
-                rare["data"].keys()
-                == rare["data_description"].keys()
-                == form.rare.keys()
+                words["data"].keys()
+                == words["data_description"].keys()
+                >= fields.keys()
             )
 
 

@@ -18,6 +18,7 @@ from homeassistant.helpers.typing import ConfigType
 
 from .const import DOMAIN, EVENT_OTHER, EVENT_QUERY
 from .frontend import async_setup_card
+from .history.fill import async_start_full
 from .runtime.inlet import async_start_sources
 from .runtime.name import async_keep_one_name
 from .runtime.repairs import Repairs
@@ -28,7 +29,12 @@ from .settings.options import parse_options
 from .storage.files import async_open_journal, async_remove_files
 
 CONFIG_SCHEMA: Final = cv.config_entry_only_config_schema(DOMAIN)
-PLATFORMS: Final = (Platform.SENSOR, Platform.SWITCH, Platform.EVENT)
+PLATFORMS: Final = (
+    Platform.SENSOR,
+    Platform.BINARY_SENSOR,
+    Platform.SWITCH,
+    Platform.EVENT,
+)
 
 
 async def async_setup(hass: HomeAssistant, config: ConfigType) -> bool:
@@ -71,6 +77,7 @@ async def async_setup_entry(
     on_unload(listen(EVENT_HOMEASSISTANT_FINAL_WRITE, runtime.async_close))
 
     await async_start_sources(runtime)
+    async_start_full(runtime)
     await hass.config_entries.async_forward_entry_setups(entry, PLATFORMS)
     # The ID comes from the registry, because a disabled sensor is never added.
     status = er.async_get(hass).async_get_entity_id(

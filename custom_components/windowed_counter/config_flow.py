@@ -1,5 +1,6 @@
 """Creating and editing a counter."""
 
+from functools import partialmethod
 from typing import get_args, override
 
 from homeassistant.config_entries import (
@@ -12,8 +13,10 @@ from homeassistant.config_entries import (
 from homeassistant.core import callback
 
 from .const import DOMAIN
+from .engine.rules import RULES
 from .flow.steps import CounterSteps, Input
-from .settings.options import Kind
+from .runtime.editing import async_save_options
+from .settings.options import DEFAULTS, Kind, tidy_options
 
 
 class CounterConfigFlow(CounterSteps, ConfigFlow, domain=DOMAIN):
@@ -29,9 +32,24 @@ class CounterConfigFlow(CounterSteps, ConfigFlow, domain=DOMAIN):
 
     @override
     async def async_step_user(self, user_input: Input = None) -> ConfigFlowResult:
-        self._options = {}
+        return self.async_show_menu(step_id="user", menu_options=list(RULES))
+
+    async def _async_choose(
+        self, rule: str, user_input: Input = None
+    ) -> ConfigFlowResult:
+        self._options = {"rule": rule}
+        return await self.async_step_kind()
+
+    async_step_nth = partialmethod(_async_choose, "nth")
+    async_step_too_often = partialmethod(_async_choose, "too_often")
+    async_step_too_rarely = partialmethod(_async_choose, "too_rarely")
+    async_step_at_most = partialmethod(_async_choose, "at_most")
+    async_step_tally = partialmethod(_async_choose, "tally")
+
+    async def async_step_kind(self, user_input: Input = None) -> ConfigFlowResult:
+        """Ask what to count."""
         kinds = list(get_args(Kind.__value__))
-        return self.async_show_menu(step_id="user", menu_options=kinds)
+        return self.async_show_menu(step_id="kind", menu_options=kinds)
 
     @override
     def _finish(self) -> ConfigFlowResult:
@@ -40,25 +58,20 @@ class CounterConfigFlow(CounterSteps, ConfigFlow, domain=DOMAIN):
 
 
 class CounterOptionsFlow(CounterSteps, OptionsFlow):
-    """Edits everything but a counter's kind."""
+    """Edits everything but a counter's rule and kind."""
 
     async def async_step_init(self, user_input: Input = None) -> ConfigFlowResult:
         """Start at the step that follows the choice of a kind."""
         entry = self.config_entry
+        is_running = entry.state is ConfigEntryState.LOADED
+        stored = entry.runtime_data.options_in_force() if is_running else entry.options
         self._entry_id = entry.entry_id
-        self._options = {**entry.options, "name": entry.title}
-        return await self._async_source_step(self._options["kind"], None)
+        self._options = tidy_options(
+            {"rule": DEFAULTS["rule"], **stored, "name": entry.title}
+        )
+        return await self._async_source_step(self._options["kind"])
 
     @override
     def _finish(self) -> ConfigFlowResult:
-        # The entry has an update listener for its name, which rules out
-        # `OptionsFlowWithReload`.
-        entry, entries = self.config_entry, self.hass.config_entries
-        if entry.state is ConfigEntryState.LOADED:
-            for listener in entry.runtime_data.review_listeners:
-                listener()
-        if entries.async_update_entry(
-            entry, title=self._options["name"], options=self._options
-        ):
-            entries.async_schedule_reload(entry.entry_id)
+        async_save_options(self.hass, self.config_entry, self._options)
         return self.async_create_entry(data=self._options)

@@ -6,5 +6,6 @@ DOMAIN: Final = "windowed_counter"
 
 EVENT_TRIGGERED: Final = f"{DOMAIN}_triggered"
 EVENT_CLEARED: Final = f"{DOMAIN}_cleared"
+EVENT_COMMAND: Final = f"{DOMAIN}_command"
 EVENT_QUERY: Final = f"{DOMAIN}_query"
 EVENT_OTHER: Final = f"{DOMAIN}_event"

@@ -6,6 +6,7 @@ from homeassistant.components.diagnostics.const import REDACTED
 from homeassistant.core import HomeAssistant
 from homeassistant.helpers.template import is_template_string
 
+from .runtime.clock import as_iso
 from .runtime.runtime import WindowedCounterConfigEntry
 
 # Any integration's trigger may hold a secret, such as a webhook's ID, under any name.
@@ -55,6 +56,10 @@ async def async_get_config_entry_diagnostics(
         "attributes": {
             name: value for name, value in attributes.items() if name != "key"
         },
+        "recent_candidates": [
+            {"time": as_iso(wall), "outcome": outcome}
+            for wall, _key, _state, outcome in runtime.recent
+        ],
         "live_cycles": len(runtime.counter.cycles),
         "key_limit_reached": runtime.counter.is_out_of_keys,
     }

@@ -1,4 +1,4 @@
-"""What a counter's four entities share."""
+"""What a counter's entities share."""
 
 from abc import abstractmethod
 from collections.abc import Callable

@@ -20,8 +20,9 @@ async def async_setup_entry(
     entry: WindowedCounterConfigEntry,
     add: AddConfigEntryEntitiesCallback,
 ) -> None:
-    """Add a counter's event entity."""
-    add([TriggeredEvent(entry.runtime_data)])
+    """Add an event entity, if the counter's rule has pulses."""
+    if entry.runtime_data.counter.rule.has_pulses:
+        add([TriggeredEvent(entry.runtime_data)])
 
 
 class TriggeredEvent(CounterEntity, EventEntity):

@@ -1,14 +1,16 @@
 """The status sensor and the count sensor."""
 
+from datetime import datetime
 from typing import Any, override
 
 from homeassistant.components.sensor import SensorEntity
 from homeassistant.components.sensor.const import SensorDeviceClass, SensorStateClass
-from homeassistant.core import HomeAssistant
+from homeassistant.core import Context, HomeAssistant
 from homeassistant.helpers.entity_platform import AddConfigEntryEntitiesCallback
 
 from .entity import StatusEntity
-from .runtime.runtime import WindowedCounterConfigEntry
+from .runtime.clock import as_datetime
+from .runtime.runtime import Runtime, WindowedCounterConfigEntry
 from .runtime.status import Status
 
 PARALLEL_UPDATES = 0
@@ -29,11 +31,11 @@ class StatusSensor(StatusEntity[tuple[str, dict[str, Any]]], SensorEntity):
     _attr_translation_key = "status"
     _attr_name = None
     _attr_device_class = SensorDeviceClass.ENUM
-    _attr_options = ["idle", "counting", "cooldown", "disabled"]  # noqa: RUF012
     # Each of these would cost the recorder a row of attributes per candidate.
     _unrecorded_attributes = frozenset(
         {
             "count",
+            "counting_since",
             "ends_at",
             "ignored_count",
             "key",
@@ -42,6 +44,10 @@ class StatusSensor(StatusEntity[tuple[str, dict[str, Any]]], SensorEntity):
             "last_triggered",
         }
     )
+
+    def __init__(self, runtime: Runtime) -> None:
+        super().__init__(runtime)
+        self._attr_options = [*runtime.counter.rule.states, "disabled"]
 
     @override
     async def async_added_to_hass(self) -> None:
@@ -63,18 +69,42 @@ class StatusSensor(StatusEntity[tuple[str, dict[str, Any]]], SensorEntity):
         return status.state, status.attributes
 
 
-class CountSensor(StatusEntity[int], SensorEntity):
-    """The live count."""
+class CountSensor(StatusEntity[tuple[int, int | None]], SensorEntity):
+    """The live count. With a calendar window, it is a total that starts each period."""
 
     _attr_translation_key = "count"
-    _attr_state_class = SensorStateClass.MEASUREMENT
+
+    def __init__(self, runtime: Runtime) -> None:
+        super().__init__(runtime)
+        is_total = runtime.display.status.period_start is not None
+        self._attr_state_class = (
+            SensorStateClass.TOTAL if is_total else SensorStateClass.MEASUREMENT
+        )
+        # If a period ended while Home Assistant was down, a kill may have kept its last
+        # counts from being shown. The statistics need them, so they are shown first.
+        count, period_start = saved = self._part(runtime.status_when_saved)
+        self._final = saved if count and period_start != self._shown[1] else None
+
+    @override
+    async def async_added_to_hass(self) -> None:
+        await super().async_added_to_hass()
+        if self._final:
+            self._shown, self._final = self._final, None
+            self.async_on_remove(self.hass.loop.call_soon(self._show_present).cancel)
 
     @property
     @override
     def native_value(self) -> int:
-        return self._shown
+        return self._shown[0]
+
+    @property
+    @override
+    def last_reset(self) -> datetime | None:
+        return None if self._shown[1] is None else as_datetime(self._shown[1])
 
     @override
-    def _part(self, status: Status) -> int:
-        count: int = status.attributes["count"]
-        return count
+    def _part(self, status: Status) -> tuple[int, int | None]:
+        return status.attributes["count"], status.period_start
+
+    def _show_present(self) -> None:
+        self._status_changed(self.runtime.display.status, Context())

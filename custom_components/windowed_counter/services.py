@@ -18,11 +18,12 @@ from homeassistant.helpers.service import async_register_platform_entity_service
 from homeassistant.helpers.typing import VolDictType
 
 from .const import DOMAIN
-from .engine.counter import Counter
+from .engine.lasting import LastingCounter
 from .engine.model import EventType
 from .entity import CounterEntity
 from .history.backtest import OVERRIDES, async_backtest
-from .settings.errors import InvalidValue
+from .runtime.lookup import counters_in
+from .settings.errors import CounterError, InvalidValue
 from .settings.values import (
     MAX_KEY_LENGTH,
     as_milliseconds,
@@ -34,45 +35,52 @@ from .settings.values import (
 )
 
 
-async def _count(entity: CounterEntity, call: ServiceCall) -> None:
+async def _count(entity: CounterEntity, call: ServiceCall) -> ServiceResponse:
     key, data = parse_key(call.data.get("key")), parse_data(call.data.get("data"))
-    entity.runtime.count({"key": key, "state": None, "data": data}, call.context)
+    runtime = entity.runtime
+    reason = runtime.count({"key": key, "state": None, "data": data}, call.context)
+    count = runtime.counter.cycle(key or "").count
+    return {"counted": reason is None, "reason": reason, "count": count}
 
 
 async def _stop(entity: CounterEntity, call: ServiceCall) -> None:
-    entity.runtime.command(call.context, Counter.stop, _cycle_key(entity, call))
+    entity.runtime.command(call.context, LastingCounter.stop, _cycle_key(entity, call))
 
 
 async def _reset(entity: CounterEntity, call: ServiceCall) -> None:
-    entity.runtime.command(call.context, Counter.reset, _cycle_key(entity, call))
+    entity.runtime.command(call.context, LastingCounter.reset, _cycle_key(entity, call))
 
 
 async def _enable(entity: CounterEntity, call: ServiceCall) -> None:
-    entity.runtime.command(call.context, Counter.set_disabled, False)
+    entity.runtime.command(call.context, LastingCounter.set_disabled, False)
 
 
 async def _disable(entity: CounterEntity, call: ServiceCall) -> None:
-    entity.runtime.command(call.context, Counter.set_disabled, True)
+    entity.runtime.command(call.context, LastingCounter.set_disabled, True)
 
 
 async def _set_count_limit(entity: CounterEntity, call: ServiceCall) -> None:
     value = call.data["count_limit"]
     try:
+        if entity.runtime.counter.count_limit is None:
+            raise InvalidValue("count_limit", "rule_has_no_limit")
         count_limit = parse_count_limit(value)
     except InvalidValue:
         _reject(entity, call, "countlimitset", value, as_number(value))
         raise
-    entity.runtime.command(call.context, Counter.set_count_limit, count_limit)
+    entity.runtime.command(call.context, LastingCounter.set_count_limit, count_limit)
 
 
 async def _set_window(entity: CounterEntity, call: ServiceCall) -> None:
     value = call.data["window"]
     try:
+        if entity.runtime.counter.window.seconds is None:
+            raise InvalidValue("window", "calendar_has_no_length")
         window = parse_duration("window", value)
     except InvalidValue:
         _reject(entity, call, "windowset", value, as_milliseconds(value) / 1000)
         raise
-    entity.runtime.command(call.context, Counter.set_window, window)
+    entity.runtime.command(call.context, LastingCounter.set_window, window)
 
 
 async def _query(entity: CounterEntity, call: ServiceCall) -> ServiceResponse:
@@ -84,7 +92,13 @@ async def _backtest(entity: CounterEntity, call: ServiceCall) -> ServiceResponse
         user = await call.hass.auth.async_get_user(user_id)
         if not (user and user.is_admin):
             raise Unauthorized(context=call.context)
-    return await async_backtest(entity.runtime, call.data)
+    try:
+        return await async_backtest(entity.runtime, call.data)
+    except CounterError as err:
+        if len(counters_in(call.hass, dict(call.data))) <= 1:
+            raise
+        # One counter's fault must not cost the others their answers.
+        return {"summary": err.translated(call.hass), "error": err.reason}
 
 
 def _cycle_key(entity: CounterEntity, call: ServiceCall) -> str | None:
@@ -106,7 +120,7 @@ def _reject(
     number: float,
 ) -> None:
     shown = number if isfinite(number) else str(value)[:MAX_KEY_LENGTH]
-    entity.runtime.command(call.context, Counter.reject, event, shown)
+    entity.runtime.command(call.context, LastingCounter.reject, event, shown)
 
 
 # Values are checked by the handlers, whose errors are translated.
@@ -126,6 +140,7 @@ _ACTIONS: Final[dict[str, tuple[Callable[..., Any], VolDictType]]] = {
     ),
 }
 _RESPONSES: Final = {
+    "count": SupportsResponse.OPTIONAL,
     "query": SupportsResponse.OPTIONAL,
     "backtest": SupportsResponse.ONLY,
 }

@@ -59,6 +59,12 @@ backtest:
           enable_day: true
     count_limit:
       selector: *count_limit
+    clear_at:
+      selector:
+        number:
+          min: 0
+          max: 100000
+          mode: box
     window:
       selector: *duration
     window_mode:
@@ -68,5 +74,8 @@ backtest:
           options:
             - sliding
             - fixed
+            - day
+            - week
+            - month
     cooldown:
       selector: *duration

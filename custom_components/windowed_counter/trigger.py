@@ -14,7 +14,7 @@ from homeassistant.helpers.trigger import (
 )
 from homeassistant.helpers.typing import ConfigType
 
-from .const import EVENT_OTHER, EVENT_TRIGGERED
+from .const import EVENT_CLEARED, EVENT_OTHER, EVENT_TRIGGERED
 from .engine.model import EventType
 from .sources.target import Target, combine
 
@@ -68,10 +68,17 @@ class CounterTrigger(Trigger):
 
 
 class Triggered(CounterTrigger):
-    """The count reached the limit."""
+    """The counter gave a pulse, or an episode began."""
 
     _bus_event = EVENT_TRIGGERED
     _type = "triggered"
+
+
+class Cleared(CounterTrigger):
+    """An episode ended."""
+
+    _bus_event = EVENT_CLEARED
+    _type = "cleared"
 
 
 class WindowExpired(CounterTrigger):
@@ -96,6 +103,7 @@ async def async_get_triggers(hass: HomeAssistant) -> dict[str, type[Trigger]]:
     """Return the triggers by name."""
     return {
         "triggered": Triggered,
+        "cleared": Cleared,
         "window_expired": WindowExpired,
         "cooldown_started": CooldownStarted,
         "cooldown_ended": CooldownEnded,

@@ -10,3 +10,5 @@ window_expired: *on_a_counter
 cooldown_started: *on_a_counter
 
 cooldown_ended: *on_a_counter
+
+cleared: *on_a_counter

@@ -1,10 +1,13 @@
 """The backtest under the form."""
 
+from threading import Event
 from unittest.mock import patch
 
 import pytest
 
-from custom_components.windowed_counter.history import past
+from custom_components.windowed_counter.engine.replay import Inputs
+from custom_components.windowed_counter.history import rows as tables
+from devtools.instance import wait_for
 
 from ..home import DOMAIN, at
 
@@ -37,15 +40,15 @@ async def test_it_follows_the_input_and_reads_history_once(preview, home):
     form = await home.create("state", WATCH, {"to": ["on"]})
     assert form["preview"] == DOMAIN
 
-    with patch.object(past, "read_rows", wraps=past.read_rows) as read:
+    with patch.object(tables, "read_rows", wraps=tables.read_rows) as read:
         rows = [
             await preview(form, {"count_limit": n, "window": 60}) for n in (3, 6, 7)
         ]
     period = "in the last 1 min 59 s (all the history there is)"
     assert [(row["state"], row["attributes"]["friendly_name"]) for row in rows] == [
-        (f"2 triggers {period}", "Peak count 3, last trigger 2027-03-01 10:30"),
-        (f"1 trigger {period}", "Peak count 6, last trigger 2027-03-01 10:30"),
-        (f"0 triggers {period}", "Peak count 6"),
+        (f"2 triggers {period}", "Busiest window: 6"),
+        (f"1 trigger {period}", "Busiest window: 6"),
+        (f"0 triggers {period}", "Busiest window: 6"),
     ]
     assert rows[0]["attributes"]["times"] == [at(6), at(12)]
     assert read.call_count == 1
@@ -76,11 +79,67 @@ async def test_it_says_why_there_is_no_answer(preview, home, user_input, message
     assert message in (await preview(form, user_input))["state"]
 
 
-async def test_it_is_for_admins_and_open_flows(
-    preview, home, hass_read_only_access_token
-):
+async def test_it_is_for_admins(preview, home, hass_read_only_access_token):
     form = await home.create("state", WATCH, {})
     refused = await preview(form, {}, token=hass_read_only_access_token)
     assert refused["code"] == "unauthorized"
-    home.hass.config_entries.flow.async_abort(form["flow_id"])
-    assert (await preview(form, {}))["translation_key"] == "no_such_flow"
+
+
+@pytest.mark.parametrize(
+    ("rule", "answers", "summary"),
+    [
+        (
+            "too_often",
+            {"count_limit": 3},
+            "2 episodes in the last 2 h, the longest 1 min",
+        ),
+        ("too_rarely", {}, "2 episodes in the last 2 h, longest silence 1 h"),
+        ("at_most", {"count_limit": 2}, "Would have held back 3 and let 4 through in"),
+        ("tally", {}, "7 counts in the last 2 h"),
+    ],
+)
+async def test_it_speaks_the_language_of_the_rule(
+    preview, home, rule, answers, summary
+):
+    home.hass.states.async_set("switch.a", "off")
+    await home.report("switch.a", *["on", "off"] * 3)
+    await home.until(3600 + 4)
+    await home.report("switch.a", *["on", "off"] * 4)
+    await home.until(7200)
+    form = await home.create("state", WATCH, {"to": ["on"]}, rule=rule)
+    row = await preview(form, {**answers, "window": 60})
+    assert row["state"].replace(" (all the history there is)", "").startswith(summary)
+    assert row["attributes"]["busiest"] == 4
+
+
+async def test_an_abandoned_preview_stops_and_a_closed_form_logs_nothing(
+    recorded_home, hass_ws_client, caplog
+):
+    home, started, stopped = recorded_home, Event(), []
+    await home.report("switch.a", "off", "on")
+    form = await home.create("state", WATCH, {})
+    client = await hass_ws_client(home.hass)
+    ask = {
+        "type": f"{DOMAIN}/start_preview",
+        "flow_id": form["flow_id"],
+        "flow_type": "config_flow",
+        "user_input": {},
+    }
+
+    def until(_, cancelled):
+        started.set()
+        stopped.append(cancelled.wait(20))
+        return iter(())
+
+    with patch.object(Inputs, "until", until):
+        await client.send_json({"id": 1, **ask})
+        await home.hass.async_add_executor_job(started.wait)
+        await client.send_json(
+            {"id": 2, "type": "unsubscribe_events", "subscription": 1}
+        )
+        home.hass.config_entries.flow.async_abort(form["flow_id"])
+        await client.send_json({"id": 3, **ask})
+        answers = [await client.receive_json() for _ in range(3)]
+        await home.hass.async_add_executor_job(wait_for, lambda: stopped)
+    assert [answer["success"] for answer in answers] == [True] * 3
+    assert (stopped[0], "ERROR" in caplog.text) == (True, False)

@@ -15,6 +15,7 @@ WATCH = {**NAMED, "target": {"entity_id": ["sensor.a"]}}
 HUMID = {**WATCH, "above": 55, "count_when": "reading"}
 CLICK = {**NAMED, "triggers": [{"trigger": "event", "event_type": "click"}]}
 DEFAULTS = {
+    "rule": "nth",
     "count_limit": 3,
     "window": {"minutes": 15},
     "window_mode": "sliding",
@@ -57,7 +58,7 @@ async def test_the_user_must_choose_what_a_count_is(home):
             "state",
             [
                 {**WATCH, "advanced": {"attribute": "a"}},
-                {"to": ["on"], "from": ["off"]},
+                {"to": ["on"], "from": ["off"], "count_when": "change"},
             ],
         ),
         (
@@ -96,11 +97,13 @@ async def test_every_option_is_stored_flat_and_reopens_as_typed(home, kind, answ
             "countdown": "minute",
         },
     }
+    if kind in ("trigger", "action"):
+        rule["grouping"] = rule["advanced"].pop("grouping")
     answers = [*answers, rule]
     typed = json.loads(json.dumps(answers))
     home.hass.states.async_set("a.b", "off")
     await home.create(kind, *answers)
-    flat = {"kind": kind}
+    flat = {"kind": kind, "rule": "nth"}
     for answer in typed:
         flat |= answer | answer.get("advanced", {})
     del flat["advanced"]
@@ -120,7 +123,13 @@ async def test_an_edit_renames_reloads_and_drops_what_was_cleared(home):
         "state", WATCH, {"to": ["on"]}, {"cooldown": 5, "advanced": {"min_gap": 1}}
     )
     await home.configure({**WATCH, "name": "Well"}, {}, {"count_limit": 7.0})
-    assert home.entry.options.keys() - DEFAULTS == {"kind", "name", "target", "min_gap"}
+    assert home.entry.options.keys() - DEFAULTS == {
+        "kind",
+        "name",
+        "target",
+        "min_gap",
+        "count_when",
+    }
     assert (home.entry.title, home.status.name) == ("Well", "Well")
     assert home.status.attributes["count_limit"] == 7
 
@@ -134,11 +143,11 @@ async def test_typed_values_are_stored_in_the_selectors_own_form(home):
     )
     options = home.entry.options
     assert (options["target"], options["to"]) == (WATCH["target"], ["on"])
-    assert (options["count_limit"], list(options["window"].values())) == (
+    assert (options["count_limit"], options["window"]) == (
         4,
-        [0, 0, 1, 30, 0],
+        {"minutes": 1, "seconds": 30},
     )
-    assert list(options["cooldown"].values()) == [1, 1, 0, 0, 500]
+    assert options["cooldown"] == {"days": 1, "hours": 1, "milliseconds": 500}
     await home.act("count")
     assert home.status.attributes["ends_at"] == at(90)
 
@@ -198,7 +207,7 @@ def rule(**answer):
             "target",
             "invalid_target",
         ),
-        (("state", [WATCH, {"from": ["Unavailable"]}]), "from", "gap_in_from"),
+        (("state", [WATCH, {"from": ["Unavailable"]}]), "from", "dropout_in_from"),
         (("threshold", [{**HUMID, "above": None}]), "above", "no_bound"),
         (("threshold", [{**HUMID, "below": 55}]), "below", "empty_range"),
         (("threshold", [{**HUMID, "above": nan}]), "above", "invalid_number"),

@@ -101,6 +101,7 @@ async def test_the_report_and_its_overrides(home):
         "at_least": False,
         "times": [at(8 * 86_400 + 5)],
         "peak": 3,
+        "busiest": 5,
         "covered_from": at(86_400 + 10),
         "left_out": [],
     }
@@ -183,7 +184,7 @@ async def test_a_database_error_is_translated(home):
     error = OperationalError("SELECT", {}, Exception("database is locked"))
     with (
         patch(
-            f"custom_components.{DOMAIN}.history.past.read_numbers", side_effect=error
+            f"custom_components.{DOMAIN}.history.rows.read_numbers", side_effect=error
         ),
         pytest.raises(
             ServiceValidationError, match=r"could not be read \(database is l"

@@ -21,6 +21,7 @@ listener copies what it needs, and must not call back into the counter.
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from datetime import UTC, tzinfo
+from heapq import nsmallest
 from typing import Any, Final
 
 from .cycle import Cycle
@@ -106,6 +107,14 @@ class Counter:
     def state(self) -> State:
         """Return the state of the counter as a whole."""
         return "active" if self.active else self.state_of(self.cycle())
+
+    def worst(self, number: int) -> list[Cycle]:
+        """Return up to this many cycles by rank, but those in an episode first."""
+        return nsmallest(
+            number,
+            self.cycles.values(),
+            key=lambda cycle: (cycle.active_since is None, self._rank(cycle)),
+        )
 
     def refusal(self, key: str) -> Reason | None:
         """Return why a candidate with this key would be ignored now, if it would."""

@@ -1,61 +1,82 @@
-"""Runs past candidates through a fresh counter."""
+"""Runs past inputs through a fresh counter."""
 
 from array import array
-from collections import deque
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
-from typing import Any, Final
+from datetime import UTC, tzinfo
+from itertools import batched, chain, takewhile
+from threading import Event
+from typing import Final
 
-from .counter import Counter
+from .counter import Counter, Fields
 from .cycle import Cycle
 from .model import Candidate, EventType, Settings
 
-TIMES_KEPT: Final = 100
+type Signal = tuple[Callable[[Counter, int, str], None], str]
+"""An input that is not a candidate: one of the counter's methods, and a key for it."""
+
+_BATCH: Final = 2000
 
 
 @dataclass(slots=True)
 class Inputs:
-    """Past inputs, oldest first. Each is a candidate, or the key of a broken run."""
+    """What a counter would have been given between two moments, oldest first."""
 
+    start: int
+    end: int
+    # The calendar needs these, to turn a moment into a date.
+    wall_offset: int = 0
+    zone: tzinfo = UTC
     times: array[int] = field(default_factory=lambda: array("q"))
-    items: list[Candidate | str] = field(default_factory=list)
+    items: list[Candidate | Signal] = field(default_factory=list)
 
-    def add(self, time: int, item: Candidate | str) -> None:
+    def add(self, time: int, item: Candidate | Signal) -> None:
         """Add the newest input."""
         self.times.append(time)
         self.items.append(item)
 
-    def has_breaks(self) -> bool:
-        """Return whether any run was broken."""
-        return any(isinstance(item, str) for item in self.items)
+    def until(self, cancelled: Event) -> Iterator[tuple[int, Candidate | Signal]]:
+        """Return the inputs with their times, but stop early once nobody waits."""
+        pairs = zip(self.times, self.items, strict=True)
+        batches = batched(pairs, _BATCH, strict=False)
+        return chain.from_iterable(takewhile(lambda _: not cancelled.is_set(), batches))
 
 
-@dataclass(slots=True)
-class Outcome:
-    """What a rule would have done."""
+class Replay:
+    """A counter that is fed from the past, and what it did."""
 
-    candidates: int = 0
-    triggers: int = 0
-    peak: int = 0
-    times: deque[int] = field(default_factory=lambda: deque(maxlen=TIMES_KEPT))
+    def __init__(self, settings: Settings, inputs: Inputs, cancelled: Event) -> None:
+        self.trigger_times = array("q")
+        self.candidates = self.held_back = self.peak = self.longest_episode = 0
+        settings = replace(settings, heartbeat=0)
+        counter = self.counter = Counter(settings, self._heard, inputs.start)
+        counter.follow_clock(inputs.start, inputs.wall_offset, inputs.zone)
+        # Episodes begin and end between inputs, so the counter must wake on time.
+        wakes, count = counter.rule.has_episodes, counter.count
+        for time, item in inputs.until(cancelled):
+            while wakes and counter.due < time:
+                counter.advance(counter.due)
+            if isinstance(item, tuple):
+                item[0](counter, time, item[1])
+                continue
+            self.candidates += 1
+            if count(time, item) == "limit":
+                self.held_back += 1
+        while counter.due <= inputs.end:
+            counter.advance(counter.due)
+        for cycle in counter.cycles.values():
+            if cycle.active_since is not None:
+                self._note_episode(inputs.end - cycle.active_since)
 
+    def _heard(self, event: EventType, cycle: Cycle, fields: Fields) -> None:
+        if fields is None:
+            if (count := cycle.count) > self.peak:
+                self.peak = count
+        elif event == "triggered":
+            self.peak = max(self.peak, fields["live_count"])
+            self.trigger_times.append(self.counter.now)
+        elif event == "cleared":
+            self._note_episode(round(fields["duration"] * 1000))
 
-def replay(settings: Settings, inputs: Inputs) -> Outcome:
-    """Run past inputs through a fresh counter."""
-    outcome = Outcome()
-
-    def note(event: EventType, cycle: Cycle, fields: Mapping[str, Any] | None) -> None:
-        if (count := (fields or {}).get("live_count", cycle.count)) > outcome.peak:
-            outcome.peak = count
-        if event == "triggered":
-            outcome.triggers += 1
-            outcome.times.append(counter.now)
-
-    counter = Counter(replace(settings, heartbeat=0), note)
-    for time, item in zip(inputs.times, inputs.items, strict=True):
-        if isinstance(item, str):
-            counter.break_run(time, item)
-        else:
-            outcome.candidates += 1
-            counter.count(time, item)
-    return outcome
+    def _note_episode(self, duration: int) -> None:
+        self.longest_episode = max(self.longest_episode, duration)

@@ -1,182 +1,140 @@
-"""The forms' fields, and the mapping between a form and the flat options."""
+"""Which fields each step shows. A rule's forms hold only what that rule uses."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any, Final, TypeAliasType, get_args
+from collections.abc import Iterable, Mapping
+from typing import Any, Final, get_args
 
-import voluptuous as vol
-from homeassistant.data_entry_flow import section
 from homeassistant.helpers import selector
 
 from ..engine.detectors.base import DROPOUTS
-from ..engine.detectors.changes import StateCountWhen
-from ..engine.detectors.numbers import ThresholdCountWhen
-from ..engine.model import DAY, MINUTE, SECOND, CooldownMode, Grouping, WindowMode
+from ..engine.model import CooldownMode
+from ..engine.rules import RULES
+from ..engine.windows import CALENDAR_MODES
 from ..settings.options import DEFAULTS, Countdown
 from ..settings.values import MAX_COUNT_LIMIT
-
-ADVANCED: Final = "advanced"
-_REQUIRED: Final = frozenset({"name", "target", "triggers"})
-
-type Fields = Mapping[str, selector.Selector[Any]]
-
-
-class _AsTyped:
-    """Makes a selector pass its input on untouched.
-
-    The stock ones refuse bad input in untranslated words, and some return objects
-    that would fail the write of every integration's config entries.
-    """
-
-    def __call__(self, data: Any) -> Any:
-        return data
-
-
-class _Number(_AsTyped, selector.NumberSelector): ...
-
-
-class _Duration(_AsTyped, selector.DurationSelector): ...
-
-
-class _Target(_AsTyped, selector.TargetSelector): ...
-
-
-class _States(_AsTyped, selector.StateSelector): ...
-
-
-class _Texts(_AsTyped, selector.TextSelector): ...
-
-
-class _Template(_AsTyped, selector.TemplateSelector): ...
-
-
-class _Triggers(_AsTyped, selector.TriggerSelector): ...
-
-
-class _Conditions(_AsTyped, selector.ConditionSelector): ...
-
-
-@dataclass(frozen=True, slots=True)
-class Form:
-    """One step's fields; the rare ones go in a collapsed section."""
-
-    common: Fields
-    rare: Fields = field(default_factory=dict)
-
-    def schema(self, options: Mapping[str, Any]) -> vol.Schema:
-        """Return the form, filled in with `options`."""
-        schema = _markers(self.common, options)
-        if self.rare:
-            schema[vol.Optional(ADVANCED)] = section(
-                vol.Schema(_markers(self.rare, options)), {"collapsed": True}
-            )
-        return vol.Schema(schema)
-
-    def merge(
-        self, options: Mapping[str, Any], user_input: Mapping[str, Any]
-    ) -> dict[str, Any]:
-        """Return `options` with this form's answers; an emptied field is dropped."""
-        merged = _answered(options, self.common, user_input)
-        if isinstance(rare := user_input.get(ADVANCED), Mapping):
-            merged = _answered(merged, self.rare, rare)
-        return merged
-
-
-def as_duration(milliseconds: int) -> dict[str, int]:
-    """Return a duration selector's value."""
-    value = {}
-    sizes = {"days": DAY, "hours": 60 * MINUTE, "minutes": MINUTE, "seconds": SECOND}
-    for unit, size in sizes.items():
-        value[unit], milliseconds = divmod(milliseconds, size)
-    return {**value, "milliseconds": milliseconds}
-
-
-def _answered(
-    options: Mapping[str, Any], fields: Fields, answers: Mapping[str, Any]
-) -> dict[str, Any]:
-    merged = dict(options)
-    for name in fields:
-        if name not in DEFAULTS and answers.get(name) in (None, "", [], {}):
-            merged.pop(name, None)
-        elif name in answers:
-            merged[name] = answers[name]
-    return merged
-
-
-def _markers(fields: Fields, options: Mapping[str, Any]) -> dict[vol.Marker, Any]:
-    markers: dict[vol.Marker, Any] = {}
-    for name, picker in fields.items():
-        marker: vol.Marker
-        if name in DEFAULTS:
-            marker = vol.Required(name, default=options.get(name, DEFAULTS[name]))
-        else:
-            # An empty suggestion keeps the frontend from choosing for the user.
-            value = options.get(name)
-            marker = (vol.Required if name in _REQUIRED else vol.Optional)(
-                name, description={"suggested_value": value}
-            )
-        markers[marker] = picker
-    return markers
-
-
-def _choice(name: str, choices: TypeAliasType) -> selector.SelectSelector:
-    return selector.SelectSelector(
-        {
-            "options": list(get_args(choices.__value__)),
-            "translation_key": name,
-            "mode": selector.SelectSelectorMode.LIST,
-        }
-    )
-
+from . import fields
+from .fields import Form
 
 _BOX: Final = selector.NumberSelectorMode.BOX
-_NUMBER: Final = _Number({"mode": _BOX, "step": "any"})
-_DURATION: Final = _Duration({"enable_day": True, "enable_millisecond": True})
+_NUMBER: Final = fields.Number({"mode": _BOX, "step": "any"})
 _TEXT: Final = selector.TextSelector()
-
-SOURCE_FORMS: Final = {
-    "state": Form({"name": _TEXT, "target": _Target()}, {"attribute": _TEXT}),
-    "threshold": Form(
-        {
-            "name": _TEXT,
-            "target": _Target(),
-            "above": _NUMBER,
-            "below": _NUMBER,
-            "count_when": _choice("count_when", ThresholdCountWhen),
-            "in_a_row": selector.BooleanSelector(),
-        },
-        {"hysteresis": _NUMBER, "attribute": _TEXT},
-    ),
-    "trigger": Form({"name": _TEXT, "triggers": _Triggers()}, {"key": _Template()}),
-    "action": Form({"name": _TEXT}),
+# The window that a new counter of each rule starts with.
+_USUAL_WINDOWS: Final = {
+    "too_often": {"hours": 1},
+    "too_rarely": {"hours": 12},
+    "at_most": {"hours": 1},
+    "tally": {"days": 1},
 }
-RULE_FORM: Final = Form(
-    {
-        "count_limit": _Number({"mode": _BOX, "min": 1, "max": MAX_COUNT_LIMIT}),
-        "window": _DURATION,
-        "cooldown": _DURATION,
-    },
-    {
-        "grouping": _choice("grouping", Grouping),
-        "window_mode": _choice("window_mode", WindowMode),
-        "cooldown_mode": _choice("cooldown_mode", CooldownMode),
-        "min_gap": _DURATION,
-        "conditions": _Conditions(),
-        "heartbeat": _Duration({"enable_day": True}),
-        "countdown": _choice("countdown", Countdown),
-    },
-)
+
+
+def source_form(options: Mapping[str, Any]) -> Form:
+    """Return the form that asks where candidates come from."""
+    match options["kind"]:
+        case "state":
+            return Form(
+                {"name": _TEXT, "target": fields.Targets()}, {"attribute": _TEXT}
+            )
+        case "threshold":
+            common: dict[str, Any] = {
+                "name": _TEXT,
+                "target": fields.Targets(),
+                "above": _NUMBER,
+                "below": _NUMBER,
+                # Neither is chosen for the user, as the wrong one may never trigger.
+                "count_when": _choice("count_when", ("reading", "crossing")),
+            }
+            rare: dict[str, Any] = {"hysteresis": _NUMBER, "attribute": _TEXT}
+            if "in_a_row" in RULES[options["rule"]].options:
+                rare = {"in_a_row": selector.BooleanSelector(), **rare}
+            return Form(common, rare)
+        case "trigger":
+            common = {"name": _TEXT, "triggers": fields.Triggers()}
+            return Form(common, {"key": fields.Template()})
+    return Form({"name": _TEXT})
 
 
 def states_form(example: str | None, attribute: str | None) -> Form:
     """Return the form for `to` and `from`, which offers an example entity's states."""
-    when = {"count_when": _choice("count_when", StateCountWhen)}
-    if example is None:
-        return Form(
-            {**dict.fromkeys(("to", "from"), _Texts({"multiple": True})), **when}
-        )
-    config = selector.StateSelectorConfig(entity_id=example, multiple=True)
-    if attribute:
-        config["attribute"] = attribute
-    real_states = _States({**config, "hide_states": sorted(DROPOUTS)})
-    return Form({"to": _States(config), "from": real_states, **when})
+    pickers: dict[str, Any] = dict.fromkeys(
+        ("to", "from"), fields.Texts({"multiple": True})
+    )
+    if example:
+        config = selector.StateSelectorConfig(entity_id=example, multiple=True)
+        if attribute:
+            config["attribute"] = attribute
+        pickers["to"] = fields.States(config)
+        pickers["from"] = fields.States({**config, "hide_states": sorted(DROPOUTS)})
+    pickers["count_when"] = _choice("count_when", ("change", "report"))
+    return Form(pickers, defaults={"count_when": "change"})
+
+
+def rule_form(options: Mapping[str, Any], has_several: bool, is_new: bool) -> Form:
+    """Return the form that asks how many, and within how long."""
+    rule = RULES[options["rule"]]
+    defaults = DEFAULTS | {
+        "count_limit": rule.default_limit,
+        "window": _USUAL_WINDOWS.get(options["rule"], DEFAULTS["window"]),
+    }
+    modes: Iterable[str] = rule.window_modes
+    is_calendar = options.get("window_mode") in CALENDAR_MODES
+    if not is_new:
+        # Calendar windows keep another kind of statistics, so an edit cannot switch.
+        modes = [mode for mode in modes if (mode in CALENDAR_MODES) == is_calendar]
+    shown = {**defaults, **options}
+    pickers: dict[str, Any] = {
+        "count_limit": fields.Number({"mode": _BOX, "min": 1, "max": MAX_COUNT_LIMIT}),
+        "window": _duration(shown["window"]),
+        "cooldown": _duration(shown.get("cooldown")),
+        "grouping": _choice("grouping", rule.groupings),
+        "window_mode": _choice("window_mode", modes),
+        "clear_at": fields.Number({"mode": _BOX, "min": 0, "max": MAX_COUNT_LIMIT}),
+        "cooldown_mode": _choice("cooldown_mode", get_args(CooldownMode.__value__)),
+        "min_gap": _duration(shown.get("min_gap")),
+        "conditions": fields.Conditions(),
+        "heartbeat": _duration(shown.get("heartbeat")),
+        "countdown": _choice("countdown", get_args(Countdown.__value__)),
+    }
+    used = {"grouping", "min_gap", *rule.options}
+    if is_new or not is_calendar:
+        used.add("window")
+    if len(list(modes)) > 1:
+        used.add("window_mode")
+    if rule.starts_over:
+        used |= {"cooldown_mode", "heartbeat", "countdown"}
+    common = {"count_limit", "window", "cooldown"}
+    if has_several:
+        common.add("grouping")
+    if "count_limit" not in used or is_calendar:
+        common.add("window_mode")
+    return Form(
+        {name: pickers[name] for name in pickers if name in used & common},
+        {name: pickers[name] for name in pickers if name in used - common},
+        {name: value for name, value in defaults.items() if name in used},
+    )
+
+
+def _choice(name: str, choices: Iterable[str]) -> fields.Choice:
+    mode = selector.SelectSelectorMode.LIST
+    return fields.Choice(
+        {"options": list(choices), "translation_key": name, "mode": mode}
+    )
+
+
+def _duration(value: Any) -> fields.Duration:
+    """Return boxes for hours, minutes and seconds, and for any other unit in use.
+
+    Five boxes do not fit on a phone, and 48 hours or 0.5 seconds can be typed in three.
+    """
+    units = value if isinstance(value, Mapping) else {}
+    has_days, has_milliseconds = (
+        bool(units.get("days")),
+        bool(units.get("milliseconds")),
+    )
+    return fields.Duration(
+        {
+            "enable_day": has_days,
+            "enable_second": has_milliseconds
+            or not has_days
+            or bool(units.get("seconds")),
+            "enable_millisecond": has_milliseconds,
+        }
+    )

@@ -1,41 +1,46 @@
 """The backtest that runs under the form while the user types."""
 
-from asyncio import Lock
+from asyncio import Task, shield
 from collections.abc import Mapping
 from typing import Any, Final
 
 import voluptuous as vol
 from homeassistant.components.websocket_api import async_register_command, decorators
 from homeassistant.components.websocket_api.connection import ActiveConnection
+from homeassistant.config_entries import ConfigEntryState
 from homeassistant.core import HomeAssistant, callback
 from homeassistant.helpers.translation import async_get_translations
-from homeassistant.util import dt as dt_util
 from homeassistant.util.hass_dict import HassKey
 
 from ..const import DOMAIN
-from ..history.backtest import DEFAULT_DURATION, async_report
+from ..history.backtest import DEFAULT_DURATION, async_try, report
 from ..history.past import Past, async_read_past, replayable_source
 from ..runtime.clock import wall_time
 from ..settings.errors import CounterError
-from ..settings.options import parse_options
+from ..settings.options import EntitySource, Options, parse_options
 from ..settings.wording import translate
-from .forms import RULE_FORM
+from ..sources.member import units_of_bounds
+from .fields import Form
 
 # By flow ID, for the flows that have reached their last step.
-PREVIEWS: Final[HassKey[dict[str, Preview]]] = HassKey(f"{DOMAIN}_previews")
+_PREVIEWS: Final[HassKey[dict[str, Preview]]] = HassKey(f"{DOMAIN}_previews")
 
 
 class Preview:
-    """One flow's preview. What is counted is settled, so history is read once."""
+    """One flow's preview. What is counted is settled, so the history is read once."""
 
     def __init__(
-        self, hass: HomeAssistant, options: Mapping[str, Any], entry_id: str | None
+        self,
+        hass: HomeAssistant,
+        form: Form,
+        options: Mapping[str, Any],
+        entry_id: str | None,
     ) -> None:
         self._hass = hass
+        self._form = form
         self._options = options
         self._entry_id = entry_id
-        self._reading = Lock()
-        self._past: Past | CounterError | None = None
+        self._reading: Task[Past | CounterError] | None = None
 
     async def async_row(self, user_input: Mapping[str, Any]) -> dict[str, Any]:
         """Return the state and attributes of the entity row that the form shows."""
@@ -43,44 +48,72 @@ class Preview:
         # Before the first counter exists, nothing else has loaded these.
         await async_get_translations(hass, hass.config.language, "common", [DOMAIN])
         try:
-            report = await self._async_report(user_input)
+            options = parse_options(self._form.merge(self._options, user_input))
+            past = await self._async_past(options)
         except CounterError as err:
-            return {
-                "state": translate(
-                    hass, f"exceptions.{err.reason}.message", **err.details
-                ),
-                "attributes": {"friendly_name": "", "icon": "mdi:information-outline"},
-            }
-        peak = report["peak"]
-        detail = "" if peak is None else translate(hass, "common.peak", peak=peak)
-        if report["times"]:
-            last = dt_util.parse_datetime(report["times"][-1], raise_on_error=True)
-            time = f"{dt_util.as_local(last):%Y-%m-%d %H:%M}"
-            detail = translate(hass, "common.last_trigger", peak=detail, time=time)
-        return {
-            "state": report["summary"],
-            "attributes": {"friendly_name": detail, "icon": "mdi:history", **report},
-        }
+            return _row(err.translated(hass), "", "mdi:information-outline", {})
+        figures = report(hass, await async_try(hass, past, options.settings))
+        busiest = figures["busiest"]
+        detail = (
+            "" if busiest is None else translate(hass, "common.busiest", number=busiest)
+        )
+        return _row(figures["summary"], detail, "mdi:history", figures)
 
-    async def _async_report(self, user_input: Mapping[str, Any]) -> dict[str, Any]:
-        options = parse_options(RULE_FORM.merge(self._options, user_input))
-        source, end = replayable_source(options), wall_time()
-        async with self._reading:
-            if self._past is None:
-                try:
-                    self._past = await async_read_past(
-                        self._hass,
-                        source,
-                        self._entry_id,
-                        end - DEFAULT_DURATION,
-                        end,
-                        {},
-                    )
-                except CounterError as err:
-                    self._past = err
-        if isinstance(self._past, CounterError):
-            raise self._past
-        return await async_report(self._hass, self._past, options.settings)
+    def close(self) -> None:
+        """Stop reading the history."""
+        if self._reading:
+            self._reading.cancel()
+
+    async def _async_past(self, options: Options) -> Past:
+        source = replayable_source(options)
+        if self._reading is None:
+            job = self._async_read(source)
+            self._reading = self._hass.async_create_background_task(job, "Preview")
+        # Each edit cancels the row before it, but the next row needs the same history.
+        if isinstance(past := await shield(self._reading), CounterError):
+            raise past
+        return past
+
+    async def _async_read(self, source: EntitySource) -> Past | CounterError:
+        hass, end, units = self._hass, wall_time(), {}
+        entry = hass.config_entries.async_get_entry(self._entry_id or "")
+        if entry and entry.state is ConfigEntryState.LOADED:
+            bounds = ("above", "below")
+            if all(
+                entry.options.get(name) == self._options.get(name) for name in bounds
+            ):
+                units = units_of_bounds(entry.runtime_data.memories.by_entity)
+        try:
+            start = end - DEFAULT_DURATION
+            return await async_read_past(
+                hass, source, self._entry_id, start, end, units
+            )
+        except CounterError as err:
+            return err
+
+
+def _row(state: str, name: str, icon: str, more: Mapping[str, Any]) -> dict[str, Any]:
+    return {"state": state, "attributes": {"friendly_name": name, "icon": icon, **more}}
+
+
+@callback
+def async_open(
+    hass: HomeAssistant,
+    flow_id: str,
+    form: Form,
+    options: Mapping[str, Any],
+    entry_id: str | None,
+) -> None:
+    """Give a flow its preview, unless it has one."""
+    previews = hass.data.setdefault(_PREVIEWS, {})
+    previews.setdefault(flow_id, Preview(hass, form, options, entry_id))
+
+
+@callback
+def async_close(hass: HomeAssistant, flow_id: str) -> None:
+    """End a flow's preview, if it has one."""
+    if preview := hass.data.get(_PREVIEWS, {}).pop(flow_id, None):
+        preview.close()
 
 
 @callback
@@ -98,15 +131,18 @@ def async_setup_preview(hass: HomeAssistant) -> None:
         vol.Required("user_input"): dict,
     }
 )
-@decorators.async_response
-async def _start_preview(
+@callback
+def _start_preview(
     hass: HomeAssistant, connection: ActiveConnection, msg: dict[str, Any]
 ) -> None:
-    if (preview := hass.data[PREVIEWS].get(msg["flow_id"])) is None:
-        raise CounterError("no_such_flow")
-    # The frontend unsubscribes at each edit, so a slow answer may be unwanted.
-    connection.subscriptions[msg["id"]] = lambda: None
     connection.send_result(msg["id"])
-    row = await preview.async_row(msg["user_input"])
-    if msg["id"] in connection.subscriptions:
-        connection.send_event(msg["id"], {"domain": "sensor", **row})
+
+    async def send_row() -> None:
+        # The frontend may ask once more just after the form has been closed.
+        if preview := hass.data[_PREVIEWS].get(msg["flow_id"]):
+            row = await preview.async_row(msg["user_input"])
+            connection.send_event(msg["id"], {"domain": "sensor", **row})
+
+    # The frontend unsubscribes at each edit, which stops the work for the edit before.
+    task = hass.async_create_background_task(send_row(), "Preview row")
+    connection.subscriptions[msg["id"]] = task.cancel

@@ -2,85 +2,89 @@
 
 from abc import abstractmethod
 from collections.abc import Awaitable, Callable
+from functools import partialmethod
 from typing import Any, override
 
-import voluptuous as vol
 from homeassistant.config_entries import ConfigEntryBaseFlow, ConfigFlowResult
 from homeassistant.core import HomeAssistant, callback
-from homeassistant.exceptions import HomeAssistantError
 from homeassistant.helpers.translation import async_get_translations
-from homeassistant.helpers.trigger import async_validate_trigger_config
 
 from ..const import DOMAIN
-from ..engine.detectors import detector_for
-from ..engine.detectors.base import DROPOUTS
 from ..engine.detectors.changes import StateFilter, canonical
+from ..engine.detectors.presses import is_pressed
+from ..engine.windows import CALENDAR_MODES
 from ..settings.errors import InvalidValue
 from ..settings.options import (
-    DEFAULTS,
     EntitySource,
     TriggerSource,
     parse_name,
     parse_options,
     parse_source,
+    tidy_options,
 )
-from ..settings.values import DURATIONS, parse_text, parse_texts
+from ..settings.values import parse_text, parse_texts
 from ..settings.wording import translate
-from ..sources.conditions import async_build_condition
 from ..sources.mqtt import drops_repeats
 from ..sources.names import list_names
 from ..sources.target import Target
-from ..sources.units import convert
-from . import preview
-from .forms import RULE_FORM, SOURCE_FORMS, Form, as_duration, states_form
+from . import checks, forms, preview
+from .fields import Form
 
 type Input = dict[str, Any] | None
 
 
 class CounterSteps(ConfigEntryBaseFlow):
-    """Asks what to count, then (for states) which changes, then for the rule."""
+    """Asks what to count, then for states which ones, and then how many in how long."""
 
     _options: dict[str, Any]
+    # This is None until the counter has been created.
     _entry_id: str | None = None
+    # The answers that were last called doubtful.
+    _doubted: dict[str, Any] | None = None
 
     @abstractmethod
     def _finish(self) -> ConfigFlowResult:
         """Store the options."""
 
-    async def async_step_state(self, user_input: Input = None) -> ConfigFlowResult:
-        """Ask which entities' changes to count."""
-        return await self._async_source_step("state", user_input)
-
-    async def async_step_threshold(self, user_input: Input = None) -> ConfigFlowResult:
-        """Ask which readings to count."""
-        return await self._async_source_step("threshold", user_input)
-
-    async def async_step_trigger(self, user_input: Input = None) -> ConfigFlowResult:
-        """Ask which triggers to count."""
-        return await self._async_source_step("trigger", user_input)
-
-    async def async_step_action(self, user_input: Input = None) -> ConfigFlowResult:
-        """Ask for the name of a counter that only the action feeds."""
-        return await self._async_source_step("action", user_input)
+    async def _async_source_step(
+        self, kind: str, user_input: Input = None
+    ) -> ConfigFlowResult:
+        self._options["kind"] = kind
+        form = forms.source_form(self._options)
+        if shown := await self._async_ask(kind, form, user_input, self._check_source):
+            return shown
+        if kind != "state":
+            return await self._async_rule_step()
+        if self._entry_id is None:
+            self._suggest_state()
+        return await self.async_step_states()
 
     async def async_step_states(self, user_input: Input = None) -> ConfigFlowResult:
         """Ask which states count."""
-        members = Target(self.hass, self._options["target"]).sources(self._entry_id)
-        example = min(members, default=None)
-        wanted = StateFilter(attribute=parse_text(self._options.get("attribute")))
-        form = states_form(
-            example, detector_for(wanted, example or "", 0, convert).attribute
-        )
+        example = min(self._members(), default=None)
+        attribute = parse_text(self._options.get("attribute"))
+        if example and example.startswith("event."):
+            attribute = attribute or "event_type"
+        form = forms.states_form(example, attribute)
         shown = await self._async_ask("states", form, user_input, self._check_states)
-        return shown or await self.async_step_rule()
+        return shown or await self._async_rule_step()
 
-    async def async_step_rule(self, user_input: Input = None) -> ConfigFlowResult:
-        """Ask how many, and within how long."""
-        self.hass.data.setdefault(preview.PREVIEWS, {}).setdefault(
-            self.flow_id, preview.Preview(self.hass, self._options, self._entry_id)
-        )
-        shown = await self._async_ask("rule", RULE_FORM, user_input, self._check_rule)
+    async def _async_rule_step(self, user_input: Input = None) -> ConfigFlowResult:
+        options, is_new = self._options, self._entry_id is None
+        form = forms.rule_form(options, self._has_several_sources(), is_new)
+        preview.async_open(self.hass, self.flow_id, form, options, self._entry_id)
+        step = f"rule_{options['rule']}"
+        shown = await self._async_ask(step, form, user_input, self._check_rule, True)
         return shown or self._finish()
+
+    # Home Assistant finds a step's words and its method by the step's name.
+    async_step_state = partialmethod(_async_source_step, "state")
+    async_step_threshold = partialmethod(_async_source_step, "threshold")
+    async_step_trigger = partialmethod(_async_source_step, "trigger")
+    async_step_action = partialmethod(_async_source_step, "action")
+    async_step_rule_nth = async_step_rule_tally = _async_rule_step
+    async_step_rule_too_often = async_step_rule_too_rarely = _async_rule_step
+    async_step_rule_at_most = _async_rule_step
 
     @staticmethod
     @override
@@ -90,18 +94,7 @@ class CounterSteps(ConfigEntryBaseFlow):
     @callback
     @override
     def async_remove(self) -> None:
-        self.hass.data.get(preview.PREVIEWS, {}).pop(self.flow_id, None)
-
-    async def _async_source_step(
-        self, kind: str, user_input: Input
-    ) -> ConfigFlowResult:
-        self._options["kind"] = kind
-        form = SOURCE_FORMS[kind]
-        if shown := await self._async_ask(kind, form, user_input, self._check_source):
-            return shown
-        if kind == "state":
-            return await self.async_step_states()
-        return await self.async_step_rule()
+        preview.async_close(self.hass, self.flow_id)
 
     async def _async_ask(
         self,
@@ -109,37 +102,72 @@ class CounterSteps(ConfigEntryBaseFlow):
         form: Form,
         user_input: Input,
         check: Callable[[dict[str, Any]], Awaitable[None]],
+        is_last: bool = False,
     ) -> ConfigFlowResult | None:
         """Show a form, or return None once `check` accepts and tidies its answers."""
-        options, errors, details = self._options, {}, {}
+        options, error = self._options, None
         if user_input is not None:
             options = form.merge(options, user_input)
             try:
                 await check(options)
             except InvalidValue as err:
-                # An error inside the collapsed section would go unseen.
-                errors[err.field if err.field in form.common else "base"] = err.reason
-                details = err.details
-            else:
+                error = err
+            if isinstance(error, checks.DoubtfulValue):
+                error = None if options == self._doubted else error
+                self._doubted = options
+            if error is None:
                 self._options = options
                 return None
-        last = form is RULE_FORM
+        at_fault, errors = error.field if error else "", {}
+        if error:
+            # The frontend shows no error on a field that is inside a section.
+            errors[at_fault if at_fault in form.common else "base"] = error.reason
+        notice = await self._async_notice() if is_last else ""
         return self.async_show_form(
             step_id=step,
-            data_schema=form.schema(options),
+            data_schema=form.schema(options, at_fault),
             errors=errors,
-            description_placeholders={**details, "notice": await self._async_notice()},
-            last_step=last,
-            preview=DOMAIN if last else None,
+            description_placeholders={
+                **(error.details if error else {}),
+                "notice": notice,
+            },
+            last_step=is_last,
+            preview=DOMAIN if is_last and "target" in options else None,
         )
+
+    def _members(self) -> set[str]:
+        return Target(self.hass, self._options.get("target", {})).sources(
+            self._entry_id
+        )
+
+    def _has_several_sources(self) -> bool:
+        options = self._options
+        if target := options.get("target"):
+            return target.keys() != {"entity_id"} or len(self._members()) > 1
+        # Triggers and actions bring keys of their own.
+        return True
+
+    def _suggest_state(self) -> None:
+        """Suggest `on`, or else a door would count both its opening and its closing."""
+        domains = {member.partition(".")[0] for member in self._members()}
+        if (
+            domains
+            and domains <= checks.ON_OFF_DOMAINS
+            and not self._options.get("attribute")
+        ):
+            self._options.setdefault("to", ["on"])
 
     async def _async_notice(self) -> str:
         """Warn of sensors whose repeats are to count, but are never heard."""
-        hass, options = self.hass, self._options
-        if options.get("count_when") not in ("reading", "report"):
+        hass = self.hass
+        if self._options.get("count_when") not in ("reading", "report"):
             return ""
-        members = Target(hass, options["target"]).sources(self._entry_id)
-        if not (deaf := sorted(m for m in members if drops_repeats(hass, m))):
+        deaf = sorted(
+            member
+            for member in self._members()
+            if drops_repeats(hass, member) and not is_pressed(member)
+        )
+        if not deaf:
             return ""
         await async_get_translations(hass, hass.config.language, "common", [DOMAIN])
         return translate(hass, "common.drops_repeats", names=list_names(deaf, 3))
@@ -148,30 +176,41 @@ class CounterSteps(ConfigEntryBaseFlow):
         options["name"] = parse_name(options)
         if options["kind"] == "threshold" and "count_when" not in options:
             raise InvalidValue("count_when", "no_count_when")
+        checks.check_filled_in("triggers", options.get("triggers"))
         match parse_source(options):
-            case EntitySource(target):
+            case EntitySource(target=target, wanted=wanted):
                 options["target"] = target
+                if wanted.attribute:
+                    options["attribute"] = self._spell_attribute(
+                        target, wanted.attribute
+                    )
+                if isinstance(source := parse_source(options), EntitySource):
+                    checks.check_entities(self.hass, source)
             case TriggerSource(triggers):
-                try:
-                    await async_validate_trigger_config(self.hass, triggers)
-                except (vol.Invalid, HomeAssistantError) as err:
-                    raise InvalidValue("triggers", error=err) from err
+                await checks.async_check_triggers(self.hass, triggers)
+
+    def _spell_attribute(self, target: dict[str, Any], typed: str) -> str:
+        """Return `current_temperature` for what the UI calls Current temperature."""
+        states = map(self.hass.states.get, Target(self.hass, target).members)
+        names = {name for state in states if state for name in state.attributes}
+        alike = (name for name in names if canonical(str(name)) == canonical(typed))
+        return typed if typed in names else str(next(alike, typed))
 
     async def _check_states(self, options: dict[str, Any]) -> None:
         for name in options.keys() & {"to", "from"}:
             options[name] = parse_texts(options[name])
-        if not DROPOUTS.isdisjoint(map(canonical, options.get("from", ()))):
-            raise InvalidValue("from", "gap_in_from")
-        parse_source(options)
+        match parse_source(options):
+            case EntitySource(wanted=StateFilter() as wanted) as source:
+                checks.check_states(self.hass, source, wanted)
 
     async def _check_rule(self, options: dict[str, Any]) -> None:
+        checks.check_filled_in("conditions", options.get("conditions"))
         parsed = parse_options(options)
-        try:
-            _, checker = await async_build_condition(self.hass, parsed.conditions)
-        except (vol.Invalid, HomeAssistantError) as err:
-            raise InvalidValue("conditions", error=err) from err
-        checker.async_unload()
-        options.update(DEFAULTS | options, count_limit=parsed.settings.count_limit)
-        for name in options.keys() & DURATIONS:
-            if not isinstance(options[name], dict):
-                options[name] = as_duration(getattr(parsed.settings, name))
+        was_calendar = self._options.get("window_mode") in CALENDAR_MODES
+        if self._entry_id and was_calendar != (
+            parsed.settings.window_mode in CALENDAR_MODES
+        ):
+            raise InvalidValue("window_mode", "calendar_is_fixed")
+        checks.check_clear_at(parsed.settings)
+        await checks.async_check_conditions(self.hass, parsed.conditions)
+        options.update(tidy_options(options))

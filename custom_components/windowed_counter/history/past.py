@@ -3,17 +3,19 @@
 from collections import deque
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, partial
 from math import inf
 from threading import Event
-from typing import Final
+from typing import TYPE_CHECKING, Final
 
 from homeassistant.components.recorder.entity_options import is_entity_recorded
 from homeassistant.core import HomeAssistant
 from homeassistant.helpers.recorder import get_instance, session_scope
+from homeassistant.util import dt as dt_util
 from homeassistant.util.json import json_loads_object
 from sqlalchemy.exc import SQLAlchemyError
 
+from ..engine.counter import Counter
 from ..engine.detectors import Filter, detector_for
 from ..engine.detectors.base import Attributes, Detector, Finding, Stage
 from ..engine.detectors.numbers import NumberDetector, ThresholdFilter
@@ -24,7 +26,10 @@ from ..settings.options import EntitySource, Options
 from ..sources.names import list_names
 from ..sources.target import Target
 from ..sources.units import convert
-from .rows import Row, Turn, read_numbers, read_rows, read_turns
+from .jobs import async_run_cancellable
+
+if TYPE_CHECKING:
+    from .rows import Row
 
 _NO_ATTRIBUTES: Final[Attributes] = {}
 
@@ -39,12 +44,17 @@ class Past:
     covered_from: int
     # Whether the target has more than one member.
     has_several: bool
-    inputs: Inputs = field(default_factory=Inputs)
+    inputs: Inputs
+    # The times between which Home Assistant was down, stopping or starting.
+    outages: list[tuple[int, int]] = field(default_factory=list)
     # The members of the target that have no usable row.
     left_out: set[str] = field(default_factory=set)
     # True if an entity repeated a value that counts. The recorder keeps no row for a
     # repeat, so nobody can tell how many there were.
     hides_repeats: bool = False
+    # True if going unavailable was counted. The recorder does not keep the mark that
+    # tells a reloading integration from a device that has dropped out.
+    may_hold_reloads: bool = False
 
 
 def replayable_source(options: Options) -> EntitySource:
@@ -74,21 +84,19 @@ async def async_read_past(
     if excluded == members or excluded & target.selected.referenced:
         raise CounterError("not_recorded", names=list_names(sorted(excluded), 3))
 
-    past = Past(start, end, end, len(members) > 1, left_out=set(members))
+    inputs = Inputs(start, end, zone=dt_util.get_default_time_zone())
+    past = Past(start, end, end, len(members) > 1, inputs, left_out=set(members))
     followers = {
         member: _Follower(hass, member, source.wanted, past, units.get(member))
         for member in members - excluded
     }
-    recorder, cancelled = get_instance(hass), Event()
+    recorder = get_instance(hass)
     try:
         await recorder.async_block_till_done()
-        await recorder.async_add_executor_job(_read, hass, past, followers, cancelled)
-    except SQLAlchemyError as err:
-        cause = getattr(err, "orig", err)
-        raise CounterError("database_error", error=cause) from err
-    finally:
-        # A thread cannot be cancelled, so it is told that nobody waits for it any more.
-        cancelled.set()
+        await async_run_cancellable(recorder, partial(_read, hass, past, followers))
+    except (SQLAlchemyError, ImportError, AttributeError) as err:
+        raise CounterError("database_error", error=getattr(err, "orig", err)) from err
+    inputs.start = past.covered_from
     if past.left_out == members:
         reason = "no_attribute_history" if source.wanted.attribute else "no_history"
         raise CounterError(reason, names=list_names(sorted(members), 3))
@@ -101,12 +109,16 @@ def _read(
     followers: Mapping[str, _Follower],
     cancelled: Event,
 ) -> None:
+    # The recorder's tables are not public. If they change, counters must still load.
+    from .rows import Turn, read_numbers, read_rows, read_turns
+
     with session_scope(hass=hass, read_only=True) as session:
         database, start = session.connection(), past.start / 1000
         numbers = read_numbers(database, followers)
         by_number = {number: followers[name] for number, name in numbers.items()}
         with_attributes = any(f.needs_attributes for f in followers.values())
         turns = deque([*read_turns(database, start), Turn(inf, "running")])
+        past.outages = _outages([(turn.time, turn.stage) for turn in turns], past.end)
         stage: Stage = "running"
         for batch in read_rows(database, list(numbers), start, with_attributes):
             if cancelled.is_set():
@@ -119,6 +131,18 @@ def _read(
                 by_number[row[0]].hear(row, stage)
     for follower in by_number.values():
         follower.finish()
+
+
+def _outages(turns: list[tuple[float, Stage]], end: int) -> list[tuple[int, int]]:
+    outages, began = [], None
+    for time, stage in turns:
+        at = round(min(time * 1000, end))
+        if stage != "running":
+            began = began or at
+        elif began:
+            outages.append((began, at))
+            began = None
+    return outages
 
 
 _decode = lru_cache(maxsize=256)(json_loads_object)
@@ -173,8 +197,9 @@ class _Follower:
         if at >= past.start:
             if finding is Finding.CANDIDATE:
                 past.inputs.add(at, self._candidate)
+                past.may_hold_reloads |= state == "unavailable"
             elif finding is Finding.OUTSIDE and self._wanted.in_a_row:
-                past.inputs.add(at, self._entity_id)
+                past.inputs.add(at, (Counter.break_run, self._entity_id))
         if last_reported and last_reported > time:
             self._repeated(last_reported)
 
@@ -207,3 +232,4 @@ class _Follower:
             past, self._has_history = self._past, True
             past.left_out.discard(self._entity_id)
             past.covered_from = min(past.covered_from, max(at, past.start))
+            past.inputs.add(max(at, past.start), (Counter.join, self._entity_id))

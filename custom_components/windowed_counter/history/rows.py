@@ -101,7 +101,7 @@ def read_turns(database: Connection, start: float) -> list[Turn]:
         for time, event in database.execute(events)
     ]
     runs = database.scalars(select(RecorderRuns.start))
-    boots = (process_timestamp(run).timestamp() for run in runs)
+    boots = sorted(process_timestamp(run).timestamp() for run in runs)
     marks += [Turn(booted, "starting") for booted in boots if booted >= start]
     marks.sort()
 
@@ -109,11 +109,16 @@ def read_turns(database: Connection, start: float) -> list[Turn]:
     for mark, following in zip(
         marks, [*marks[1:], Turn(inf, "stopping")], strict=False
     ):
-        if mark.stage == "starting" and not (turns and turns[-1].stage == "stopping"):
+        # The recorder can be set to leave out the event that ends a start-up.
+        has_no_end = mark.stage == "starting" and following.stage != "running"
+        is_first_boot = mark.stage == "starting" and mark.time == boots[0]
+        if is_first_boot and has_no_end:
+            continue
+        has_stopped = turns and turns[-1].stage == "stopping"
+        if mark.stage == "starting" and not (has_stopped or is_first_boot):
             turns += _crash_before(database, mark.time)
         turns.append(mark)
-        if mark.stage == "starting" and following.stage != "running":
-            # The recorder can be set to leave out the event that ends a start-up.
+        if has_no_end:
             turns.append(Turn(mark.time, "running"))
     return turns
 
@@ -123,4 +128,4 @@ def _crash_before(database: Connection, booted: float) -> list[Turn]:
     last = database.scalar(
         select(func.max(States.last_updated_ts)).where(States.last_updated_ts < booted)
     )
-    return [] if last is None else [Turn(last + 0.001, "stopping")]
+    return [] if last is None else [Turn(min(last + 0.001, booted), "stopping")]

@@ -12,6 +12,7 @@ from .clock import as_iso
 type Envelope = dict[str, Any]
 
 KEYS_LISTED: Final = 50
+_KEYS_QUERIED: Final = 1000
 
 
 def build_envelope(
@@ -46,6 +47,8 @@ def build_envelope(
         "last_ignored": cycle.last_ignored and as_iso(cycle.last_ignored),
         "candidate": cycle.last_counted,
     }
+    if settings.grouping == "separate":
+        envelope["key"] = _key_of(event, cycle, fields) or None
     if cycle.last_counted is None and cycle.key:
         # A source that has never reported can still be named in a notice.
         envelope["candidate"] = {"key": cycle.key, "state": None, "data": None}
@@ -54,6 +57,23 @@ def build_envelope(
         if event == "triggered":
             _describe_marks(envelope, envelope.pop("marks"))
     return envelope
+
+
+def list_keys(counter: Counter) -> list[dict[str, Any]]:
+    """Return the keys of a counter that counts them separately, the worst first."""
+    return [
+        {
+            "key": cycle.key or None,
+            "count": cycle.count,
+            "state": counter.state_of(cycle),
+        }
+        for cycle in counter.worst(_KEYS_QUERIED)
+    ]
+
+
+def _key_of(event: EventType, cycle: Cycle, fields: Fields) -> str | None:
+    # An ignored candidate may have no cycle of its own.
+    return fields["candidate"]["key"] if event == "counted" and fields else cycle.key
 
 
 def _describe_marks(envelope: Envelope, held: Marks) -> None:

@@ -61,13 +61,11 @@ class _Inlet:
             options = {**entry.options, "target": with_new_id(source.target, old, new)}
             runtime.options = parse_options(options)
             runtime.hass.config_entries.async_update_entry(entry, options=options)
-        runtime.command(None, LastingCounter.rename, old, new)
-        runtime.saver.changed()
+        runtime.tell(None, LastingCounter.rename, old, new)
 
     def set_members(self, entity_ids: Collection[str]) -> None:
         if self._runtime.counter.rule.watches:
             self._runtime.tell(None, LastingCounter.set_members, entity_ids)
-            self._runtime.saver.changed()
 
     def recall(self) -> Mapping[str, Mapping[str, Any]]:
         return self._runtime.memories.by_entity

@@ -7,12 +7,19 @@ from itertools import islice
 
 from homeassistant.core import Context, HomeAssistant
 
-from ..const import EVENT_CLEARED, EVENT_OTHER, EVENT_QUERY, EVENT_TRIGGERED
+from ..const import (
+    EVENT_CLEARED,
+    EVENT_COMMAND,
+    EVENT_OTHER,
+    EVENT_QUERY,
+    EVENT_TRIGGERED,
+)
 from ..engine.saved import Record
 from .envelope import Envelope
 
 # These events are fired a second time under a name that the recorder keeps.
 _RECORDED = {"triggered": EVENT_TRIGGERED, "cleared": EVENT_CLEARED}
+_LOGGED = ("entity_id", "name", "type", "value")
 
 
 class Outbox:
@@ -34,6 +41,13 @@ class Outbox:
         fired = time.time() if envelope["type"] in _RECORDED else None
         self.waiting.append((envelope, context, fired))
 
+    def add_command(
+        self, envelope: Envelope, key: str | None, context: Context
+    ) -> None:
+        """Queue the one event that gives a command its line in the logbook."""
+        data = {name: envelope[name] for name in _LOGGED if name in envelope}
+        self.waiting.append(({**data, "key": key, "command": True}, context, None))
+
     def open(self, entity_id: str) -> None:
         """Let the events go, with the entity ID that the counter has by now."""
         self.is_open = True
@@ -45,6 +59,9 @@ class Outbox:
     def fire_next(self) -> None:
         """Fire the oldest event."""
         envelope, context, fired = self.waiting.popleft()
+        if "command" in envelope:
+            self._bus.async_fire(EVENT_COMMAND, envelope, context=context)
+            return
         event = envelope["type"]
         if event == "triggered":
             for listener in self.trigger_listeners:

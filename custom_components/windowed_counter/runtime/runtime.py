@@ -29,6 +29,7 @@ from ..engine.model import (
 from ..engine.rules import RULES
 from ..engine.saved import Record
 from ..settings.options import Options
+from ..settings.values import as_duration
 from ..sources.conditions import Conditions
 from ..storage.files import async_close_journal
 from ..storage.journal import Journal
@@ -36,7 +37,7 @@ from ..storage.memories import Memories
 from ..storage.saver import Saver
 from .clock import Clock
 from .display import Display
-from .envelope import Envelope, build_envelope
+from .envelope import Envelope, build_envelope, list_keys
 from .loop_guard import LoopGuard
 from .outbox import Outbox
 from .recent import RecentCandidates
@@ -156,16 +157,18 @@ class Runtime:
         return reason
 
     @callback
-    def command[**P](
-        self,
-        cause: Context | None,
-        method: Callable[Concatenate[LastingCounter, int, P], None],
-        /,
-        *args: P.args,
-        **kwargs: P.kwargs,
+    def command(
+        self, cause: Context | None, method: Callable[..., None], *args: Any
     ) -> None:
-        """Call one of the engine's commands, and show its effect at once."""
-        method(self.counter, self._begin(cause), *args, **kwargs)
+        """Call one of the engine's commands, log it, and show its effect at once."""
+        now, waiting = self._begin(cause), self.outbox.waiting
+        # The logbook names the user who gave the command.
+        self._context.user_id = cause.user_id if cause else None
+        first = len(waiting)
+        method(self.counter, now, *args)
+        if not (envelope := waiting[first][0])["ignored"]:
+            key = next((arg for arg in args if isinstance(arg, str)), None)
+            self.outbox.add_command(envelope, key, self._context)
         self.display.show_now()
         self._publish()
 
@@ -180,15 +183,37 @@ class Runtime:
     ) -> None:
         """Pass on to the engine something that is neither a candidate nor a command."""
         method(self.counter, self._begin(cause), *args, **kwargs)
+        self._has_news = True
+        self.saver.changed()
         self._publish()
 
     @callback
     def query(self, cause: Context, key: str | None) -> Envelope:
         """Fire a query event, and return a copy of its envelope."""
         self.counter.query(self._begin(cause), key)
-        envelope = dict(self.outbox.waiting[-1][0])
+        envelope = self.outbox.waiting[-1][0]
+        if key is None and self.counter.settings.grouping == "separate":
+            envelope["keys"] = list_keys(self.counter)
         self._publish()
-        return envelope
+        return dict(envelope)
+
+    @callback
+    def would_count(self, key: str | None) -> bool:
+        """Return whether the `count` action would count a key now."""
+        self.refresh()
+        candidate: Candidate = {"key": key, "state": None, "data": None}
+        return not self.counter.refusal(key or "") and self.conditions.would_admit(
+            candidate
+        )
+
+    def options_in_force(self) -> dict[str, Any]:
+        """Return the stored options, with any limit or window that an action set."""
+        options, counter = dict(self.entry.options), self.counter
+        if counter.rule.limit != counter.settings.count_limit:
+            options["count_limit"] = counter.rule.limit
+        if counter.window.length != counter.settings.window:
+            options["window"] = as_duration(counter.window.length)
+        return options
 
     @callback
     def refresh(self, *_: Any) -> None:

@@ -1,8 +1,10 @@
 """Errors that users read."""
 
+from homeassistant.core import HomeAssistant
 from homeassistant.exceptions import ServiceValidationError
 
 from ..const import DOMAIN
+from .wording import translate
 
 
 class CounterError(ServiceValidationError):
@@ -19,6 +21,10 @@ class CounterError(ServiceValidationError):
             translation_key=reason,
             translation_placeholders=self.details,
         )
+
+    def translated(self, hass: HomeAssistant) -> str:
+        """Return the message in the server's language."""
+        return translate(hass, f"exceptions.{self.reason}.message", **self.details)
 
 
 class InvalidValue(CounterError):

@@ -1,6 +1,7 @@
 """Turns a counter's stored options into frozen, checked settings."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass
 from math import inf
@@ -15,11 +16,17 @@ from homeassistant.helpers.typing import ConfigType
 from ..engine.detectors import Filter
 from ..engine.detectors.changes import StateCountWhen, StateFilter, canonical
 from ..engine.detectors.numbers import ThresholdCountWhen, ThresholdFilter
-from ..engine.model import CooldownMode, Grouping, Settings, WindowMode
+from ..engine.model import CooldownMode, Grouping, RuleName, Settings, WindowMode
+from ..engine.rules import RULES
+from ..engine.windows import CALENDAR_MODES
 from .errors import InvalidValue
 from .fingerprint import chosen_fields, fingerprint, unordered
 from .values import (
+    DURATIONS,
+    as_duration,
+    as_number,
     parse_choice,
+    parse_clear_at,
     parse_count_limit,
     parse_duration,
     parse_flag,
@@ -32,7 +39,7 @@ type Kind = Literal["state", "threshold", "trigger", "action"]
 type Countdown = Literal["off", "minute", "second"]
 
 DEFAULTS: Final[dict[str, Any]] = {
-    "count_limit": 3,
+    "rule": "nth",
     "window": {"minutes": 15},
     "window_mode": "sliding",
     "cooldown_mode": "fixed",
@@ -75,6 +82,8 @@ def parse_options(raw: Mapping[str, Any]) -> Options:
     raw = {**DEFAULTS, **raw}
     settings = parse_settings(raw)
     source = parse_source(raw)
+    if raw.get("conditions") and "conditions" not in RULES[settings.rule].options:
+        raise InvalidValue("conditions", "rule_takes_no_conditions")
     return Options(
         settings=settings,
         countdown=parse_choice("countdown", raw["countdown"], Countdown),
@@ -82,6 +91,21 @@ def parse_options(raw: Mapping[str, Any]) -> Options:
         conditions=_automation_part(raw, "conditions", cv.CONDITIONS_SCHEMA),
         fingerprint=_fingerprint(raw, source, settings.grouping),
     )
+
+
+def tidy_options(raw: Mapping[str, Any]) -> dict[str, Any]:
+    """Return options with their numbers as the form needs them to reopen unchanged.
+
+    The form's boxes would round 1.5 hours to 2. An invalid value is left alone.
+    """
+    tidy = dict(raw)
+    for name in raw.keys() & {"count_limit", "clear_at"}:
+        if (number := as_number(raw[name])).is_integer():
+            tidy[name] = int(number)
+    for name in raw.keys() & DURATIONS:
+        with suppress(InvalidValue):
+            tidy[name] = as_duration(parse_duration(name, raw[name]))
+    return tidy
 
 
 def parse_name(raw: Mapping[str, Any]) -> str:
@@ -92,17 +116,34 @@ def parse_name(raw: Mapping[str, Any]) -> str:
 
 
 def parse_settings(raw: Mapping[str, Any]) -> Settings:
-    """Check the options that the engine takes."""
-    return Settings(
-        count_limit=parse_count_limit(raw["count_limit"]),
-        window=parse_duration("window", raw["window"]),
-        window_mode=parse_choice("window_mode", raw["window_mode"], WindowMode),
+    """Check the options that the engine takes, and that they suit the rule."""
+    raw = {**DEFAULTS, **raw}
+    name = parse_choice("rule", raw["rule"], RuleName)
+    rule, mode = (
+        RULES[name],
+        parse_choice("window_mode", raw["window_mode"], WindowMode),
+    )
+    window = DEFAULTS["window"] if mode in CALENDAR_MODES else raw["window"]
+    settings = Settings(
+        rule=name,
+        count_limit=parse_count_limit(raw.get("count_limit", rule.default_limit)),
+        clear_at=parse_clear_at(raw.get("clear_at")),
+        window=parse_duration("window", window),
+        window_mode=mode,
         cooldown=parse_duration("cooldown", raw.get("cooldown")),
         cooldown_mode=parse_choice("cooldown_mode", raw["cooldown_mode"], CooldownMode),
         heartbeat=parse_duration("heartbeat", raw.get("heartbeat")),
         min_gap=parse_duration("min_gap", raw.get("min_gap")),
         grouping=parse_choice("grouping", raw["grouping"], Grouping),
     )
+    if mode not in rule.window_modes:
+        reason = "rule_takes_no_fixed" if mode == "fixed" else "rule_takes_no_calendar"
+        raise InvalidValue("window_mode", reason)
+    if settings.grouping not in rule.groupings:
+        raise InvalidValue("grouping", "rule_takes_no_distinct")
+    if settings.cooldown and "cooldown" not in rule.options:
+        raise InvalidValue("cooldown", "rule_takes_no_cooldown")
+    return settings
 
 
 def parse_source(raw: Mapping[str, Any]) -> EntitySource | TriggerSource | None:
@@ -169,6 +210,9 @@ def _threshold_filter(raw: Mapping[str, Any]) -> ThresholdFilter:
     )
     if wanted.in_a_row and not wanted.counts_repeats:
         raise InvalidValue("in_a_row", "in_a_row_needs_readings")
+    rule = RULES[parse_choice("rule", raw.get("rule", "nth"), RuleName)]
+    if wanted.in_a_row and "in_a_row" not in rule.options:
+        raise InvalidValue("in_a_row", "rule_takes_no_in_a_row")
     return wanted
 
 

@@ -10,7 +10,7 @@ from homeassistant.helpers import config_validation as cv
 from homeassistant.helpers.json import json_bytes
 from homeassistant.util.json import json_loads
 
-from ..engine.model import DAY, SECOND
+from ..engine.model import DAY, HOUR, MINUTE, SECOND
 from .errors import InvalidValue
 
 MAX_COUNT_LIMIT: Final = 100_000
@@ -61,6 +61,25 @@ def parse_count_limit(value: Any) -> int:
     if not (number.is_integer() and 1 <= number <= MAX_COUNT_LIMIT):
         raise InvalidValue("count_limit")
     return int(number)
+
+
+def parse_clear_at(value: Any) -> int | None:
+    """Return the count at which an episode ends, if one is given."""
+    if parse_text(value) is None:
+        return None
+    number = as_number(value)
+    if not (number.is_integer() and 0 <= number <= MAX_COUNT_LIMIT):
+        raise InvalidValue("clear_at")
+    return int(number)
+
+
+def as_duration(milliseconds: int) -> dict[str, int]:
+    """Return a duration in whole units, as a duration selector needs it."""
+    value = {}
+    sizes = {"days": DAY, "hours": HOUR, "minutes": MINUTE, "seconds": SECOND}
+    for unit, size in (sizes | {"milliseconds": 1}).items():
+        value[unit], milliseconds = divmod(milliseconds, size)
+    return {unit: number for unit, number in value.items() if number} or {"seconds": 0}
 
 
 def parse_duration(field: str, value: Any) -> int:

@@ -19,6 +19,13 @@ def translate(hass: HomeAssistant, path: str, /, **values: object) -> str:
     return strings[f"component.{DOMAIN}.{path}"].format(**values)
 
 
+def translate_number(hass: HomeAssistant, things: str, number: int) -> str:
+    """Return so many things, such as `1 trigger` or `3 triggers`."""
+    return translate(
+        hass, f"common.{things}{'_one' if number == 1 else ''}", number=number
+    )
+
+
 def describe_duration(hass: HomeAssistant, seconds: float) -> str:
     """Return a duration in at most two units, such as `3 min 20 s`."""
     if seconds < 10:
@@ -28,6 +35,6 @@ def describe_duration(hass: HomeAssistant, seconds: float) -> str:
     for unit, size in [(unit, size) for unit, size in _UNITS if size <= left][:2]:
         number, left = divmod(left, size)
         if number:
-            name = "one_day" if (unit, number) == ("days", 1) else unit
+            name = "days_one" if (unit, number) == ("days", 1) else unit
             parts.append(translate(hass, f"common.{name}", number=number))
     return " ".join(parts)

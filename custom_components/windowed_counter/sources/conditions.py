@@ -1,6 +1,7 @@
 """Home Assistant conditions as a filter on candidates."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from contextvars import copy_context
 from typing import Any
 
@@ -63,6 +64,12 @@ class Conditions:
         self._failed = None
         self._problems.clear("condition_error")
         return passed
+
+    def would_admit(self, candidate: Candidate) -> bool:
+        """Return whether a candidate would pass, and report nothing."""
+        with suppress(ConditionError):
+            return not self._configs or self._check(candidate, None)
+        return False
 
     @callback
     def _look_again(self, _: Event[Any]) -> None:

@@ -1,13 +1,19 @@
 """The names by which users know entities, devices, areas, floors and labels."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from homeassistant.core import HomeAssistant, valid_entity_id
 from homeassistant.helpers import (
     area_registry as ar,
+    config_validation as cv,
     device_registry as dr,
     entity_registry as er,
     floor_registry as fr,
     label_registry as lr,
 )
+
+from ..settings.wording import translate
 
 
 def name_of(hass: HomeAssistant, kind: str, identifier: str) -> str | None:
@@ -35,6 +41,17 @@ def name_of(hass: HomeAssistant, kind: str, identifier: str) -> str | None:
 def name_of_key(hass: HomeAssistant, key: str) -> str:
     """Return the name of the entity that a key stands for, or else the key."""
     return (valid_entity_id(key) and name_of(hass, "entity_id", key)) or key
+
+
+def name_of_source(hass: HomeAssistant, options: Mapping[str, Any], key: str) -> str:
+    """Return the name of a key, which may be the index of a counter's trigger."""
+    for index, trigger in enumerate(cv.ensure_list(options.get("triggers"))):
+        if key == str(index) and "id" not in trigger and not options.get("key"):
+            name = trigger.get("alias") or trigger.get("event_type")
+            if isinstance(name, str):
+                return name
+            return translate(hass, "common.trigger_number", number=index + 1)
+    return name_of_key(hass, key)
 
 
 def list_names(names: list[str], most: int = 5) -> str:
