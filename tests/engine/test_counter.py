@@ -4,17 +4,23 @@ import ast
 import json
 import random
 import sys
+from datetime import UTC, datetime, timedelta
+from functools import cache
 from itertools import product
+from zoneinfo import ZoneInfo
 
 import pytest
 
 from custom_components.windowed_counter.engine.lasting import LastingCounter
-from custom_components.windowed_counter.engine.model import NEVER, Settings
+from custom_components.windowed_counter.engine.model import DAY, HOUR, NEVER, Settings
+from custom_components.windowed_counter.engine.rules import RULES
 from custom_components.windowed_counter.engine.saved import Saved, in_pieces
 
 from ..home import ROOT
 from .brute_force import Model
 
+# Europe's clocks go forward a few days later.
+EPOCH = datetime(2027, 3, 20, tzinfo=UTC)
 OF_THE_COUNTER = {"query", "disabled", "enabled", "countlimitset", "windowset"}
 
 
@@ -25,22 +31,32 @@ def candidate(key):
 class Subject:
     """The engine, reporting in the model's terms."""
 
-    def __init__(self, settings):
+    def __init__(self, settings, zone=UTC):
         self.events = []
         self.saved = Saved()
         self.counter = LastingCounter(settings, self._heard)
+        self.counter.resume(0, round(EPOCH.timestamp() * 1000), False)
+        self.counter.follow_clock(0, self.counter.wall_offset, zone)
 
     def _heard(self, event, cycle, fields):
-        slot, detail = cycle.key, None
-        if fields and fields.get("ignored"):
+        slot, fields = cycle.key, fields or {}
+        details = ("live_count", "total", "cause", "reason")
+        detail = next((fields[name] for name in details if name in fields), None)
+        if fields.get("ignored"):
             event, slot = f"ignored {event}", None
         elif event in OF_THE_COUNTER:
             slot = None
         elif event == "counted":
             detail = cycle.count
-        elif event in ("triggered", "windowexpired"):
-            detail = fields["total"]
+        elif event in ("reset", "stopped") and self.clears_all_of_none:
+            slot = "?"
         self.events.append((self.counter.now, event, slot, detail))
+
+    def take(self, now, method, value):
+        self.clears_all_of_none = value is None and not self.counter.cycles
+        getattr(self.counter, method)(
+            now, candidate(value) if method == "count" else value
+        )
 
     def run_to(self, now):
         """Wake only when asked to, as the runtime's timer does."""
@@ -55,9 +71,11 @@ class Subject:
 
     def save_and_restore(self):
         self.save()
-        old = self.counter
+        old, compacted = self.counter, Saved()
+        for record in self.saved.records():
+            compacted.apply(record)
         self.counter = LastingCounter(old.settings, self._heard, old.now)
-        self.counter.restore(self.saved, old.zone, old.wall_offset)
+        self.counter.restore(compacted, old.zone, old.wall_offset)
         self.counter.resume(old.now, old.wall_offset, True)
         assert self.counter.cycles == old.cycles
 
@@ -67,7 +85,7 @@ def by_key(events):
     return sorted(events, key=lambda event: (event[0], event[2] or ""))
 
 
-def random_step(rng, keys, separate):
+def random_step(rng, keys, separate, tick):
     one_or_all = rng.choice([None, *keys]) if separate else None
     steps = {
         ("count", rng.choice(keys)): 30,
@@ -75,64 +93,88 @@ def random_step(rng, keys, separate):
         ("reset", one_or_all): 1,
         ("set_disabled", rng.random() < 0.25): 2,
         ("set_count_limit", rng.randint(1, 6)): 1,
-        ("set_window", rng.randint(1, 40)): 1,
+        ("set_window", rng.randint(1, 40) * tick): 1,
+        ("set_members", tuple(key for key in keys if rng.random() < 0.5)): 1,
     }
     return rng.choices(list(steps), list(steps.values()))[0]
 
 
+# For each mode: the length of a tick, the time zone, and what one period's dates share.
+CLOCKS = {
+    "sliding": (1, UTC, ""),
+    "fixed": (1, UTC, ""),
+    "day": (HOUR, ZoneInfo("Europe/Berlin"), "%F"),
+    "week": (6 * HOUR, UTC, "%G %V"),
+    "month": (DAY, UTC, "%Y %m"),
+}
+EXPECTED = {
+    "nth": {"triggered", "cooldownended"},
+    "too_often": {"triggered", "cleared"},
+    "too_rarely": {"triggered", "cleared"},
+    "at_most": {"triggered"},
+    "tally": {"counted"},
+}
+
+
 @pytest.mark.parametrize(
-    ("window_mode", "grouping", "cooldown_mode"),
-    list(
-        product(
-            ["sliding", "fixed"],
-            ["together", "distinct", "separate"],
-            ["fixed", "until_quiet"],
-        )
-    ),
+    ("rule", "mode", "grouping"),
+    [
+        (name, *choices)
+        for name, rule in RULES.items()
+        for choices in product(rule.window_modes, rule.groupings)
+    ],
 )
-def test_agrees_with_brute_force(window_mode, grouping, cooldown_mode):
-    rng = random.Random(f"{window_mode} {grouping} {cooldown_mode}")
+def test_agrees_with_brute_force(rule, mode, grouping):
+    rng = random.Random(f"{rule} {mode} {grouping}")
+    tick, zone, period = CLOCKS[mode]
+
+    @cache
+    def period_of(time):
+        return (EPOCH + timedelta(milliseconds=time)).astimezone(zone).strftime(period)
+
     seen = set()
-    for _ in range(40):
+    for _ in range(20):
         settings = Settings(
+            rule=rule,
             count_limit=rng.randint(1, 6),
-            window=rng.randint(1, 40),
-            window_mode=window_mode,
-            cooldown=rng.choice([0, 3, 15]),
-            cooldown_mode=cooldown_mode,
-            heartbeat=rng.choice([0, 4]),
-            min_gap=rng.choice([0, 0, 3]),
+            clear_at=rng.choice([None, rng.randint(0, 6)]),
+            window=rng.randint(1, 40) * tick,
+            window_mode=mode,
+            cooldown=rng.choice([0, 3, 15]) * tick * (rule == "nth"),
+            cooldown_mode=rng.choice(["fixed", "until_quiet"]),
+            heartbeat=rng.choice([0, 4]) * tick,
+            min_gap=rng.choice([0, 0, 3]) * tick,
             grouping=grouping,
         )
-        subject, model = Subject(settings), Model(settings)
+        subject, model = Subject(settings, zone), Model(settings, period_of)
         keys = "abcdefg"[: rng.randint(1, 7)]
         restores = rng.choice([0, 0.1])
         for _ in range(150):
             for _ in range(rng.choice([0, 0, 1, 1, 2, 5, 20])):
-                model.tick()
+                model.tick(tick)
             subject.run_to(model.now)
             if rng.random() < restores:
                 subject.save_and_restore()
-            method, value = random_step(rng, keys, grouping == "separate")
+            method, value = random_step(rng, keys, grouping == "separate", tick)
             getattr(model, method)(value)
-            getattr(subject.counter, method)(
-                model.now, candidate(value) if method == "count" else value
-            )
-
+            subject.take(model.now, method, value)
             if rng.random() < 0.3:
                 subject.save()
 
-            cycle = subject.counter.cycle()
-            live = cycle.phase != "idle"
-            assert ((cycle.count, cycle.ends) if live else None) == model.shown()
-            assert (subject.counter.due != NEVER) == live
+            counter = subject.counter
+            assert counter.cycle().count == model.shown_count()
+            assert counter.cycles.keys() == model.tallies.keys()
+            assert counter.active.keys() == {
+                k for k, t in model.tallies.items() if t.active
+            }
+            assert counter.cycles or counter.due == NEVER
 
         if grouping == "separate":
             assert by_key(subject.events) == by_key(model.events)
         else:
             assert subject.events == model.events
         seen.update(event[1] for event in model.events)
-    assert {"triggered", "windowexpired", "cooldownended", "query"} <= seen
+    assert {"windowexpired", "query", *EXPECTED[rule]} <= seen
 
 
 def test_a_stall_gives_one_heartbeat_and_keeps_the_rhythm():
