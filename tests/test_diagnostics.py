@@ -6,7 +6,7 @@ from custom_components.windowed_counter.diagnostics import (
     async_get_config_entry_diagnostics,
 )
 
-from .home import watching
+from .home import at, watching
 
 
 async def test_wanted_states_and_templates_are_hidden(home):
@@ -45,3 +45,4 @@ async def test_secrets_keys_and_data_are_hidden(home):
     assert "secret" not in json.dumps(report)
     assert report["options"]["triggers"][1]["event_type"] == "login"
     assert (report["state"], report["attributes"]["count"]) == ("counting", 1)
+    assert report["recent_candidates"] == [{"time": at(0), "outcome": "counted"}]

@@ -5,6 +5,7 @@ from datetime import timedelta
 import pytest
 from homeassistant.components.logbook.helpers import async_determine_event_types
 from homeassistant.components.logbook.processor import EventProcessor
+from homeassistant.core import Context
 from homeassistant.exceptions import ServiceValidationError
 from homeassistant.helpers.recorder import get_instance, session_scope
 from homeassistant.setup import async_setup_component
@@ -94,6 +95,46 @@ async def test_logbook_wording(recorded_home, keys, span, message):
     await home.jump(span)
     await home.count_keys(keys[-1])
     assert [line["message"] for line in await logbook(home)] == [message]
+
+
+async def test_the_logbook_tells_of_episodes_and_commands(
+    recorded_home, hass_admin_user
+):
+    home = recorded_home
+    await home.add(
+        kind="trigger",
+        triggers=[
+            {"trigger": "event", "event_type": "ping"},
+            {"trigger": "sun", "event": "sunset"},
+        ],
+        rule="too_rarely",
+        grouping="separate",
+        window=60,
+    )
+    await home.count_keys("0", "1")
+    await home.wait(200)
+    await home.fire("ping")
+    await home.wait(1)
+    await home.act("reset", Context(user_id=hass_admin_user.id), key="1")
+    for action, data in (
+        ("setwindow", {"window": 90}),
+        ("disable", {}),
+        ("disable", {}),
+    ):
+        await home.wait(1)
+        await home.act(action, **data)
+    lines = await logbook(home)
+    assert sorted(line["message"] for line in lines) == [
+        "all clear after 2 min 20 s: ping",
+        "had its window set to 1 min 30 s",
+        "only 0 in 1 min: Trigger 2",
+        "only 0 in 1 min: ping",
+        "turned off after 2 min 21 s, without an all-clear: Trigger 2",
+        "was disabled",
+        "was reset: Trigger 2",
+    ]
+    (reset,) = (line for line in lines if "reset" in line["message"])
+    assert reset["context_user_id"] == hass_admin_user.id
 
 
 async def test_a_backtest_with_no_recorder_says_so(home):

@@ -91,11 +91,11 @@ async def test_it_is_for_admins(preview, home, hass_read_only_access_token):
         (
             "too_often",
             {"count_limit": 3},
-            "2 episodes in the last 2 h, the longest 1 min",
+            "2 episodes in the last 20 min, the longest 1 min",
         ),
-        ("too_rarely", {}, "2 episodes in the last 2 h, longest silence 1 h"),
+        ("too_rarely", {}, "2 episodes in the last 20 min, longest silence 10 min"),
         ("at_most", {"count_limit": 2}, "Would have held back 3 and let 4 through in"),
-        ("tally", {}, "7 counts in the last 2 h"),
+        ("tally", {}, "7 counts in the last 20 min"),
     ],
 )
 async def test_it_speaks_the_language_of_the_rule(
@@ -103,9 +103,9 @@ async def test_it_speaks_the_language_of_the_rule(
 ):
     home.hass.states.async_set("switch.a", "off")
     await home.report("switch.a", *["on", "off"] * 3)
-    await home.until(3600 + 4)
+    await home.until(600 + 4)
     await home.report("switch.a", *["on", "off"] * 4)
-    await home.until(7200)
+    await home.until(1200)
     form = await home.create("state", WATCH, {"to": ["on"]}, rule=rule)
     row = await preview(form, {**answers, "window": 60})
     assert row["state"].replace(" (all the history there is)", "").startswith(summary)

@@ -179,6 +179,18 @@ async def test_the_cases_have_the_same_result_in_the_backtest(home, case):
         assert report["times"] == list(map(at, case["triggers"]))
 
 
+async def test_one_counters_fault_does_not_cost_the_others_their_answers(home):
+    await home.report("sensor.a", "1", "2")
+    await home.add(name="Other")
+    await home.add(**watching("sensor.a"))
+    both = {"entity_id": ["sensor.pump", "sensor.other"]}
+    reports = await home.hass.services.async_call(
+        DOMAIN, "backtest", both, True, return_response=True
+    )
+    assert reports["sensor.pump"]["candidates"] == 1
+    assert reports["sensor.other"]["error"] == "kind_has_no_history"
+
+
 async def test_a_database_error_is_translated(home):
     await home.add(**watching("sensor.a"))
     error = OperationalError("SELECT", {}, Exception("database is locked"))

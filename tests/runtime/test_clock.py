@@ -52,6 +52,31 @@ async def test_a_forward_step_is_noticed_within_a_minute(home, set_clock):
     assert home.status.attributes["last_triggered"] == at(0)
 
 
+async def test_a_forward_step_is_no_silence(home, set_clock):
+    await home.add(rule="too_rarely", window=300)
+    set_clock(HOURS_8)
+    await home.wait(600)
+    assert [trigger["at"] for trigger in home.triggers] == [300]
+
+
+@pytest.mark.parametrize(
+    ("steps", "count"),
+    [
+        ([14 * 3600], 0),
+        ([-365 * 86_400, 0], 1),
+        ([-11 * 3600, HOURS_8], 1),
+        ([-3600, 86_400], 0),
+    ],
+)
+async def test_a_day_follows_the_system_clock(home, set_clock, steps, count):
+    await home.add(rule="tally", window_mode="day")
+    await home.act("count")
+    for step in steps:
+        set_clock(step)
+        await home.wait(61)
+    assert home.count == count
+
+
 async def test_a_step_back_moves_no_deadline(home, set_clock):
     await home.add(count_limit=1, cooldown=300)
     await home.act("count")

@@ -10,7 +10,7 @@ from homeassistant.helpers.start import async_at_started
 
 from ..engine.counter import Counter
 from ..engine.lasting import LastingCounter
-from ..engine.model import DAY
+from ..engine.model import DAY, HOUR
 from ..engine.replay import Replay
 from ..engine.windows import CalendarWindow
 from ..runtime.runtime import Runtime
@@ -57,18 +57,19 @@ async def _async_fill(runtime: Runtime, end: int, settled: set[str]) -> None:
     length = window.length
     if isinstance(window, CalendarWindow):
         length = end - window.period_at(counter.now)[0]
-    if counter.rule.has_episodes:
-        # Whether an episode is on now also depends on how it began.
-        length += max(length, DAY)
+    # Hysteresis and a minimum gap depend on what came before the window. Whether an
+    # episode is on now also depends on how it began.
+    lead = max(length, DAY) if counter.rule.has_episodes else HOUR
     try:
-        past = await async_read_own_past(runtime, max(length, 0), end)
+        past = await async_read_own_past(runtime, length + lead, end)
     except CounterError as err:
         _LOGGER.debug("%s starts empty: %s", runtime.entry.title, err.reason)
         runtime.tell(None, LastingCounter.take_past, None)
     else:
         job = partial(_replay, counter, past, settled)
         replayed = await async_run_cancellable(runtime.hass, job)
-        runtime.tell(None, LastingCounter.take_past, replayed, past.covered_from)
+        since = max(past.covered_from, end - length)
+        runtime.tell(None, LastingCounter.take_past, replayed, since)
 
 
 def _replay(

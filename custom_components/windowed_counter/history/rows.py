@@ -21,7 +21,7 @@ from homeassistant.components.recorder.models import process_timestamp
 from homeassistant.const import EVENT_HOMEASSISTANT_STARTED, EVENT_HOMEASSISTANT_STOP
 from sqlalchemy import Connection, func, null, select
 
-from ..engine.detectors.base import Stage
+from ..engine.detectors.base import DROPOUTS, Stage
 from ..settings.errors import CounterError
 
 MAX_ROWS: Final = 2_000_000
@@ -52,7 +52,7 @@ def read_numbers(database: Connection, entity_ids: Iterable[str]) -> dict[int, s
 def read_rows(
     database: Connection, numbers: list[int], start: float, with_attributes: bool
 ) -> Iterator[Sequence[Row]]:
-    """Yield each entity's last row before `start`, then all later rows, in batches."""
+    """Yield each entity's last rows before `start`, then all later rows, in batches."""
     in_range = (States.metadata_id.in_(numbers), States.last_updated_ts >= start)
     some = select(States.metadata_id).where(*in_range).limit(MAX_ROWS + 1).subquery()
     if database.execute(select(func.count()).select_from(some)).scalar_one() > MAX_ROWS:
@@ -74,10 +74,13 @@ def read_rows(
     latest = rows.where(States.last_updated_ts < start).order_by(
         States.last_updated_ts.desc()
     )
-    earlier = (
-        database.execute(latest.where(States.metadata_id == number).limit(1)).first()
+    # An entity that had dropped out is compared with the value that it had before.
+    real = latest.where(States.state.not_in(DROPOUTS))
+    earlier = {
+        database.execute(query.where(States.metadata_id == number).limit(1)).first()
         for number in numbers
-    )
+        for query in (real, latest)
+    }
     yield sorted(filter(None, earlier), key=lambda row: row[1])
     ordered = rows.where(*in_range).order_by(States.last_updated_ts, States.state_id)
     with database.execute(ordered.execution_options(yield_per=_BATCH)) as result:
