@@ -47,7 +47,8 @@ def async_start_full(runtime: Runtime) -> None:
     @callback
     def begin(_: HomeAssistant) -> None:
         job = _async_fill(runtime, end, settled)
-        entry.async_create_background_task(hass, job, f"Fill {entry.title}")
+        # The task waits a turn, so that the recorder hears first that start-up is over.
+        entry.async_create_background_task(hass, job, "Fill", eager_start=False)
 
     entry.async_on_unload(async_at_started(hass, begin))
 

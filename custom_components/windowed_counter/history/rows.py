@@ -27,13 +27,14 @@ from ..settings.errors import CounterError
 MAX_ROWS: Final = 2_000_000
 # Holding few rows at a time keeps the garbage collector from stopping every thread.
 _BATCH: Final = 200
+_CYCLE: Final = ("stopping", "starting", "running")
 
 type Row = Sequence[Any]
 """An entity's number, the row's time, the state, when the state last changed, when it
 was last reported, the attributes' number, and the attributes as JSON."""
 
 
-@dataclass(frozen=True, order=True, slots=True)
+@dataclass(frozen=True, slots=True)
 class Turn:
     """A moment, in seconds, at which Home Assistant went into another stage."""
 
@@ -106,7 +107,7 @@ def read_turns(database: Connection, start: float) -> list[Turn]:
     runs = database.scalars(select(RecorderRuns.start))
     boots = sorted(process_timestamp(run).timestamp() for run in runs)
     marks += [Turn(booted, "starting") for booted in boots if booted >= start]
-    marks.sort()
+    marks.sort(key=lambda mark: (mark.time, _CYCLE.index(mark.stage)))
 
     turns: list[Turn] = []
     for mark, following in zip(
