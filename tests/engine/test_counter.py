@@ -70,6 +70,7 @@ class Subject:
                 self.saved.apply(json.loads(json.dumps(piece)))
 
     def save_and_restore(self):
+        self.counter.note_ignored()
         self.save()
         old, compacted = self.counter, Saved()
         for record in self.saved.records():

@@ -116,6 +116,16 @@ async def test_ignored_candidates_and_far_readings_are_not_written(home):
     assert home.file.read_bytes() == saved
 
 
+async def test_a_source_that_chatters_in_a_cooldown_is_seldom_written(home):
+    await home.add(**watching("sensor.a"), count_limit=1, cooldown=999)
+    await home.report("sensor.a", *range(100), "unknown")
+    await home.wait(11)
+    assert len(home.file.read_bytes().splitlines()) < 30
+    await home.kill(999)
+    await home.report("sensor.a", 99, 100)
+    assert [trigger["candidate"]["state"] for trigger in home.triggers] == ["1", "100"]
+
+
 async def test_a_count_adds_the_same_few_bytes_however_many_are_live(home):
     await home.add(count_limit=100_000)
     for _ in range(20_000):

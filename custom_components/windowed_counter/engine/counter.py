@@ -398,7 +398,7 @@ class Counter:
             if reason == "cooldown" and renews:
                 cycle.ends = cycle.due = self.now + settings.cooldown
                 self.due = min(self.due, cycle.due)
-            self.cycles.note(cycle)
+                self.cycles.note(cycle)
         cycle.ignored_count += 1
         cycle.last_ignored = self.now + self.wall_offset
         fields = {"ignored": True, "reason": reason, "candidate": candidate}

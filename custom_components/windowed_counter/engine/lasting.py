@@ -3,6 +3,7 @@
 from dataclasses import fields, replace
 from datetime import tzinfo
 from itertools import islice
+from operator import attrgetter
 from typing import Any, Final, override
 
 from .counter import Counter, Listener
@@ -12,12 +13,13 @@ from .model import MAX_LIVE_KEYS, MAX_LIVE_MARKS, NEVER, EventType, Phase, Setti
 from .saved import Record, Saved, marks_record
 from .windows import CalendarWindow
 
-_BLANK: Final = Cycle("", AllMarks())
 _SAVED_FIELDS: Final = tuple(
     field.name
     for field in fields(Cycle)
     if field.name not in ("key", "live", "due", "last_counted")
 )
+_saved_values: Final = attrgetter(*_SAVED_FIELDS)
+_DEFAULTS: Final = _saved_values(Cycle("", AllMarks()))
 # Describing more cycles than this at a time would hold up the caller for too long.
 _CYCLES_PER_CALL: Final = 500
 # The options that decide a verdict. An edit of one of them is no recovery.
@@ -66,6 +68,12 @@ class LastingCounter(Counter):
             )
         self._unsaved_recent = 0
         return records
+
+    def note_ignored(self) -> None:
+        """Have the next save take the ignored counts, which are not worth one alone."""
+        for cycle in self.cycles.values():
+            if cycle.ignored_count:
+                self.cycles.note(cycle)
 
     def restore(self, saved: Saved, zone: tzinfo, wall_offset: int) -> None:
         """Take up saved state, in silence and as of the moment of its saving."""
@@ -217,8 +225,5 @@ class LastingCounter(Counter):
 
 def _describe(cycle: Cycle) -> dict[str, Any]:
     """Return those of a cycle's fields that differ from a new cycle's."""
-    return {
-        name: value
-        for name in _SAVED_FIELDS
-        if (value := getattr(cycle, name)) != getattr(_BLANK, name)
-    }
+    values = zip(_SAVED_FIELDS, _saved_values(cycle), _DEFAULTS, strict=True)
+    return {name: value for name, value, default in values if value != default}

@@ -5,26 +5,13 @@ from typing import Final
 
 from homeassistant.core import Context
 
+from ..engine.budget import Budget
 from ..engine.lasting import LastingCounter
 from ..engine.model import NEVER, SECOND
 from ..engine.windows import CalendarWindow
 from ..settings.options import Countdown
 from .repairs import Repairs
 from .status import Status, build_status, next_refresh, shown_state
-
-
-class _Budget:
-    """Allows a number of writes back to back, and earns one more in each interval."""
-
-    def __init__(self, size: int, interval: int) -> None:
-        self.next_allowed = -NEVER
-        self._size = size
-        self._interval = interval
-
-    def spend(self, now: int) -> None:
-        when_full = now - (self._size - 1) * self._interval
-        self.next_allowed = min(max(self.next_allowed, when_full), now) + self._interval
-
 
 # A change of state may be 250 ms late in a flood, which has to cover a late timer too.
 _NEWS: Final = (10, 230)
@@ -50,25 +37,25 @@ class Display:
         self._counter = counter
         self._countdown: Countdown = countdown
         self._repairs = repairs
-        self._news, self._details = _Budget(*_NEWS), _Budget(*_DETAILS)
-        self._budget: _Budget | None = None
+        self._news, self._details = Budget(*_NEWS), Budget(*_DETAILS)
+        self._budget: Budget | None = None
         self.status = self.describe()
 
     def describe(self) -> Status:
         """Return the status as it is now, whether or not it has been shown."""
         return build_status(self._counter, self._countdown, self._repairs.problem)
 
-    def changed(self, is_news: bool = False) -> None:
+    def changed(self, is_news: bool, state_may_differ: bool) -> None:
         """Ask for a write as soon as its budget allows."""
         self.is_stale = True
         if self._budget is self._news:
             return
-        # A period's final count must be on show before the period ends.
         counter = self._counter
         if (
             is_news
+            or (state_may_differ and shown_state(counter) != self.status.state)
+            # A period's final count must be on show before the period ends.
             or counter.now >= self.period_ends - SECOND
-            or shown_state(counter) != self.status.state
         ):
             self._ask(self._news)
         elif self._budget is None:
@@ -103,7 +90,7 @@ class Display:
             for listener in self.listeners:
                 listener(status, context)
 
-    def _ask(self, budget: _Budget) -> None:
+    def _ask(self, budget: Budget) -> None:
         if self.due > -NEVER:
             self._budget = budget
-            self.due = min(self.due, max(budget.next_allowed, self._counter.now))
+            self.due = min(self.due, round(max(budget.next_allowed, self._counter.now)))

@@ -1,6 +1,6 @@
 """Connects a counter to its sources, which know it only as a `Sink`."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -10,6 +10,7 @@ from ..engine.lasting import LastingCounter
 from ..engine.model import SECOND, Candidate
 from ..settings.options import EntitySource, TriggerSource, parse_options
 from ..sources.entities import EntityWatcher
+from ..sources.sink import Memory
 from ..sources.target import with_new_id
 from ..sources.triggers import async_start_triggers
 from .loop_guard import FeedbackLoop
@@ -67,8 +68,8 @@ class _Inlet:
         if self._runtime.counter.rule.watches:
             self._runtime.tell(None, LastingCounter.set_members, entity_ids)
 
-    def recall(self) -> Mapping[str, Mapping[str, Any]]:
+    def recall(self) -> Mapping[str, Memory]:
         return self._runtime.memories.by_entity
 
-    def remember(self, entity_id: str, memory: Mapping[str, Any] | None) -> None:
-        self._runtime.memories.put(entity_id, memory)
+    def remember(self, entity_id: str, describe: Callable[[], Memory | None]) -> None:
+        self._runtime.memories.put(entity_id, describe)

@@ -77,7 +77,7 @@ class Runtime:
         self.display = Display(self.counter, options.countdown, repairs)
         self.outbox = Outbox(hass, tables["held"].values())
         self.saver = Saver(hass, journal, self._take_changes, repairs)
-        self.memories = Memories(tables["memory"], self.saver.changed)
+        self.memories = Memories(tables["memory"], self.saver.remembered)
         self.recent = RecentCandidates()
         # The entities' status at the last save, which may be of a period that is over.
         self.status_when_saved = self.display.status
@@ -87,8 +87,7 @@ class Runtime:
         self._guard = LoopGuard(hass, repairs)
         # What the events since the last `_publish` ask of the saver and the display.
         self._saves: set[Callable[[], None]] = set()
-        self._has_news = False
-        self._has_triggered = False
+        self._has_news = self._state_may_differ = self._has_triggered = False
         self._is_stopped = self._is_publishing = False
         # The context of the input at hand, and of the event being fired.
         self._context = Context()
@@ -132,6 +131,7 @@ class Runtime:
     async def async_close(self, *_: Any) -> None:
         """Stop, and finish saving before anything reads or deletes the file."""
         self.stop()
+        self.counter.note_ignored()
         await async_close_journal(self.hass, self.entry.entry_id, self.saver)
 
     @callback
@@ -248,6 +248,7 @@ class Runtime:
         if now >= counter.due:
             self._context = Context()
             self._guard.admit_timer(self._context)
+            self._state_may_differ = True
         counter.advance(now)
         return now
 
@@ -273,6 +274,8 @@ class Runtime:
             self.entity_id, title, self.counter, event, cycle, fields
         )
         self.outbox.add(envelope, self._context)
+        if event != "counted" or cycle.total == 1:
+            self._state_may_differ = True
         if event == "counted":
             # Of the ignored candidates, only one that renews a cooldown changes much.
             renews = self.counter.settings.cooldown_mode == "until_quiet"
@@ -290,8 +293,8 @@ class Runtime:
         counter, display, outbox = self.counter, self.display, self.outbox
         while self._saves:
             self._saves.pop()()
-        display.changed(self._has_news)
-        self._has_news = False
+        display.changed(self._has_news, self._state_may_differ)
+        self._has_news = self._state_may_differ = False
         if self._is_publishing:
             return
         self._is_publishing = True

@@ -98,7 +98,7 @@ class EntityWatcher:
         is_named = old in self._target.selected.referenced
         member.former_id = old if is_named and member.former_id != new else None
         self._target.rename(old, new)
-        self._sink.remember(new, member.memory())
+        self._sink.remember(new, member.memory)
         self._sink.rename_key(old, new)
 
     def _update_members(self, after_restart: bool = False) -> None:
@@ -106,7 +106,7 @@ class EntityWatcher:
         for entity_id in self._members.keys() - current:
             self._members.pop(entity_id).stop()
         for entity_id in self._sink.recall().keys() - current:
-            self._sink.remember(entity_id, None)
+            self._sink.remember(entity_id, lambda: None)
         self._sink.set_members(current)
         for entity_id in sorted(current - self._members.keys()):
             member = self._members[entity_id] = Member(

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Hashable, Mapping
-from typing import Any, Final
+from typing import Any
 
 from homeassistant.core import (
     Context,
@@ -24,22 +24,16 @@ from ..engine.detectors.base import Finding, Stage
 from ..engine.detectors.numbers import NumberDetector, ThresholdFilter
 from ..settings.values import printable
 from .names import name_of_key
-from .sink import Problems, Sink
+from .sink import Memory, Problems, Sink
 from .target import combine
 from .units import convert
 
 _LOGGER = logging.getLogger(__name__)
 
-_STAGES: Final[dict[CoreState, Stage]] = {
-    CoreState.not_running: "starting",
-    CoreState.starting: "starting",
-    CoreState.running: "running",
-}
 
-
-def units_of_bounds(memories: Mapping[str, Mapping[str, Any]]) -> dict[str, str]:
+def units_of_bounds(memories: Mapping[str, Memory]) -> dict[str, str]:
     """Return the unit of the bounds, for each entity that has shown one."""
-    units = {name: memory["detector"].get("unit") for name, memory in memories.items()}
+    units = {name: memory.get("unit") for name, memory in memories.items()}
     return {name: unit for name, unit in units.items() if unit is not None}
 
 
@@ -69,25 +63,23 @@ class Member:
         self._saved_gist: Hashable = self.detector.gist()
         self._is_edited = False
 
-    def recall(self, memory: Mapping[str, Any]) -> None:
+    def recall(self, memory: Memory) -> None:
         """Carry on from what was known of the entity."""
-        self.former_id = memory["former_id"]
-        if memory["attribute"] == self._wanted.attribute:
-            self.detector.recall(memory["detector"])
+        self.former_id = memory.get("former_id")
+        if memory.get("attribute") == self._wanted.attribute:
+            self.detector.recall(memory)
             self._saved_gist = self.detector.gist()
 
-    def memory(self) -> dict[str, Any]:
-        """Return what is known of the entity."""
-        return {
-            "attribute": self._wanted.attribute,
-            "former_id": self.former_id,
-            "detector": self.detector.memory(),
-        }
+    def memory(self) -> Memory:
+        """Return what is known of the entity. What is not known is left out."""
+        known = self.detector.memory()
+        known |= {"attribute": self._wanted.attribute, "former_id": self.former_id}
+        return {name: value for name, value in known.items() if value is not None}
 
     def save(self) -> None:
         """Have the sink remember what is known, and report what is wrong with it."""
         self._saved_gist = self.detector.gist()
-        self._sink.remember(self._entity_id, self.memory())
+        self._sink.remember(self._entity_id, self.memory)
         self._report_problems()
 
     @callback
@@ -140,7 +132,7 @@ class Member:
             self._heard(old, new, event)
 
     def _heard(self, old: State | None, new: State, event: Event[Any]) -> None:
-        stage = _STAGES.get(self._hass.state, "stopping")
+        stage = _stage(self._hass.state)
         repeat = bool(
             old and old.state == new.state and old.attributes == new.attributes
         )
@@ -185,6 +177,13 @@ class Member:
         else:
             old, new = detector.unit or "-", detector.foreign_unit or "-"
             problems.report("unit_changed", entity_id, source=source, old=old, new=new)
+
+
+def _stage(state: CoreState) -> Stage:
+    if state is CoreState.running:
+        return "running"
+    is_early = state in (CoreState.not_running, CoreState.starting)
+    return "starting" if is_early else "stopping"
 
 
 def _unit(state: State) -> Any:

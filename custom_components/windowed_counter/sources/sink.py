@@ -1,11 +1,14 @@
 """All that sources know of the counter which they feed."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any, Protocol
 
 from homeassistant.core import Context
 
 from ..engine.model import Candidate
+
+type Memory = Mapping[str, Any]
+"""What is known of one entity, as plain data."""
 
 
 class Problems(Protocol):
@@ -38,8 +41,8 @@ class Sink(Protocol):
     def set_members(self, entity_ids: Collection[str]) -> None:
         """Take note of which entities are watched."""
 
-    def recall(self) -> Mapping[str, Mapping[str, Any]]:
+    def recall(self) -> Mapping[str, Memory]:
         """Return all that `remember` was given, in this run or in earlier ones."""
 
-    def remember(self, entity_id: str, memory: Mapping[str, Any] | None) -> None:
-        """Keep what is known of an entity across restarts. None forgets it."""
+    def remember(self, entity_id: str, describe: Callable[[], Memory | None]) -> None:
+        """Keep what `describe` says of an entity across restarts. None forgets it."""

@@ -96,7 +96,7 @@ class Journal:
             try:
                 # A deleted file is not created here, because it would lack its start.
                 descriptor = os.open(self.path, os.O_WRONLY | os.O_APPEND)
-                with os.fdopen(descriptor, "wb") as file:
+                with os.fdopen(descriptor, "wb", _LINE_BYTES) as file:
                     self._size += sum(map(file.write, lines))
             except OSError as err:
                 self._is_whole, self.error = False, err

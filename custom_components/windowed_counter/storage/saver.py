@@ -15,6 +15,7 @@ from homeassistant.core import HomeAssistant, callback
 from homeassistant.helpers.singleton import singleton
 
 from ..const import DOMAIN
+from ..engine.budget import Budget
 from ..engine.saved import Record
 from ..sources.sink import Problems
 from .journal import Journal
@@ -97,6 +98,9 @@ class Saver:
         # These are times of the event loop.
         self._written_at = self._synced_at = self._hurried_at = self._tidied_at = -inf
         self._follow_up: TimerHandle | None = None
+        # This paces the saves that hold nothing but what is known of the entities.
+        self._memory_budget = Budget(10, 10)
+        self._postponed: TimerHandle | None = None
 
     @callback
     def changed(self) -> None:
@@ -107,6 +111,18 @@ class Saver:
                 self._writer.write([self])
             else:
                 self._writer.add(self)
+
+    @callback
+    def remembered(self) -> None:
+        """Append within a second, or later if a source changes all the time in vain."""
+        if self._is_waiting or self._postponed:
+            return
+        now, budget = self._loop.time(), self._memory_budget
+        if now >= budget.next_allowed or self._is_closed:
+            budget.spend(now)
+            self.changed()
+        else:
+            self._postponed = self._loop.call_at(budget.next_allowed, self._resume)
 
     @callback
     def counted(self) -> None:
@@ -145,6 +161,9 @@ class Saver:
         """Queue the changes, and return the steps that must follow their append."""
         now = self._written_at = self._loop.time()
         self._is_waiting = False
+        if self._postponed:
+            self._postponed.cancel()
+            self._postponed = None
         steps: list[Callable[[], None]] = []
         is_due = self._has_unsynced and now - self._synced_at >= _SYNC_SECONDS
         if self._must_sync or is_due:
@@ -174,6 +193,11 @@ class Saver:
         elif is_needed and not self._follow_up:
             delay = _RETRY_SECONDS if error else _SYNC_SECONDS
             self._follow_up = self._loop.call_later(delay, self._follow_up_now)
+
+    def _resume(self) -> None:
+        self._postponed = None
+        self._memory_budget.spend(self._loop.time())
+        self.changed()
 
     def _follow_up_now(self) -> None:
         self._follow_up = None

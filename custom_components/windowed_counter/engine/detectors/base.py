@@ -6,8 +6,6 @@ from enum import StrEnum
 from typing import Any, Final, Literal
 
 type Attributes = Mapping[str, Any]
-type Memory = dict[str, Any]
-"""What a detector knows of its entity, as plain data that can be saved."""
 
 type Stage = Literal["joining", "starting", "running", "stopping"]
 """When a report is made. `joining` is the state that an entity has already when a
@@ -72,12 +70,15 @@ class Detector(ABC):
         """Take note of a restart or a reload, in which the entity was not heard."""
 
     @abstractmethod
-    def memory(self) -> Memory:
+    def memory(self) -> dict[str, Any]:
         """Return what a later detector needs to carry on from this one."""
 
     @abstractmethod
-    def recall(self, memory: Memory) -> None:
-        """Carry on from an earlier detector, whose options may have been different."""
+    def recall(self, memory: Mapping[str, Any]) -> None:
+        """Carry on from an earlier detector, which may have had other options.
+
+        Whatever was None in that detector's memory is absent here.
+        """
 
     @abstractmethod
     def gist(self) -> Hashable:

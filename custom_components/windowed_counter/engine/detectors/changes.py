@@ -1,12 +1,12 @@
 """Finds changes of state, or reports of a state."""
 
 import re
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import ClassVar, Final, Literal, override
+from typing import Any, ClassVar, Final, Literal, override
 
-from .base import DROPOUTS, Attributes, Detector, Finding, Memory
+from .base import DROPOUTS, Attributes, Detector, Finding
 
 type StateCountWhen = Literal["change", "report"]
 
@@ -59,12 +59,12 @@ class ChangeDetector(Detector):
         self._was_away = True
 
     @override
-    def memory(self) -> Memory:
+    def memory(self) -> dict[str, Any]:
         return {"last": self._last}
 
     @override
-    def recall(self, memory: Memory) -> None:
-        self._last = memory["last"]
+    def recall(self, memory: Mapping[str, Any]) -> None:
+        self._last = memory.get("last")
 
     @override
     def gist(self) -> Hashable:

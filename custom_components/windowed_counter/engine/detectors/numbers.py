@@ -1,11 +1,11 @@
 """Finds readings inside a range, or crossings into it."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
 from math import inf, isfinite, nan
-from typing import Final, Literal, override
+from typing import Any, Final, Literal, override
 
-from .base import DROPOUTS, Attributes, Detector, Finding, Memory
+from .base import DROPOUTS, Attributes, Detector, Finding
 
 type ThresholdCountWhen = Literal["crossing", "reading"]
 type Converter = Callable[[float, str, str, str | None], float | None]
@@ -64,7 +64,7 @@ class NumberDetector(Detector):
             self.unit, self.foreign_unit = self.foreign_unit, None
 
     @override
-    def memory(self) -> Memory:
+    def memory(self) -> dict[str, Any]:
         return {
             "bounds": self._bounds(),
             "last": self._last,
@@ -75,13 +75,16 @@ class NumberDetector(Detector):
         }
 
     @override
-    def recall(self, memory: Memory) -> None:
-        self._last = memory["last"]
-        if memory["text"] is not None:
+    def recall(self, memory: Mapping[str, Any]) -> None:
+        self._last = memory.get("last")
+        if memory.get("text"):
             self._text, self._texts_in_a_row = memory["text"], _TEXTS_TOLERATED + 1
         if memory["bounds"] == self._bounds():
             self._armed = memory["armed"]
-            self.unit, self.foreign_unit = memory["unit"], memory["foreign_unit"]
+            self.unit, self.foreign_unit = (
+                memory.get("unit"),
+                memory.get("foreign_unit"),
+            )
 
     @override
     def gist(self) -> Hashable:

@@ -1,11 +1,11 @@
 """Finds presses: the uses of an entity whose state is the time of its last use."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from datetime import datetime
-from typing import Final, override
+from typing import Any, Final, override
 
 from ..model import SECOND
-from .base import Attributes, Finding, Memory, Stage
+from .base import Attributes, Finding, Stage
 from .changes import ChangeDetector, StateFilter, canonical
 
 PRESSED_DOMAINS: Final = frozenset(
@@ -40,11 +40,11 @@ class PressDetector(ChangeDetector):
         self._pressed: int | None = None
 
     @override
-    def memory(self) -> Memory:
+    def memory(self) -> dict[str, Any]:
         return {**super().memory(), "pressed": self._pressed}
 
     @override
-    def recall(self, memory: Memory) -> None:
+    def recall(self, memory: Mapping[str, Any]) -> None:
         super().recall(memory)
         self._pressed = memory.get("pressed")
 
