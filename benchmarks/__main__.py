@@ -10,14 +10,15 @@ from homeassistant.const import __version__
 
 from devtools.launcher import keep_on_loopback
 
-from . import compare, home, scale
+from . import compare, home, jobs, ways_in
 
 SECTIONS = {
     "chatter": home.chatter,
     "calm": home.calm,
     "flood": compare.flood,
-    "ways_in": scale.ways_in,
-    "jobs": scale.jobs,
+    "rules": ways_in.rules,
+    "ways_in": ways_in.ways_in,
+    "jobs": jobs.jobs,
 }
 
 

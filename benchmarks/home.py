@@ -5,6 +5,7 @@ They all run at the same time, so they share whatever else the machine is doing.
 """
 
 import asyncio
+import logging
 import sys
 from concurrent.futures import ProcessPoolExecutor
 from statistics import median
@@ -80,6 +81,7 @@ async def _measure(recipe: str, period: int, warm_up: int, times: int) -> Cost:
 
 def _run(recipe: str, period: int, warm_up: int, times: int) -> Cost:
     sys.addaudithook(keep_on_loopback)
+    logging.basicConfig(level=logging.ERROR)
     return asyncio.run(_measure(recipe, period, warm_up, times), debug=False)
 
 

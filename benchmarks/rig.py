@@ -22,7 +22,7 @@ SOURCE = "binary_sensor.source"
 DONE = {"action": "bench.done"}
 _TABLES = ("states", "state_attributes", "events", "event_data")
 
-type Occurrence = Callable[[int], Awaitable[None]]
+type Occurrence = Callable[[int], Awaitable[object]]
 
 
 class Cost(NamedTuple):

@@ -1,0 +1,191 @@
+"""The larger jobs, at a usual size and at ten times that."""
+
+import asyncio
+import sqlite3
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import closing
+from random import Random
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from homeassistant.helpers import area_registry as ar, entity_registry as er
+from homeassistant.setup import async_setup_component
+
+from custom_components.windowed_counter.const import DOMAIN
+from custom_components.windowed_counter.engine.rules import RULES
+from custom_components.windowed_counter.flow.forms import rule_form
+from custom_components.windowed_counter.flow.preview import Preview
+
+from .compare import Table
+from .rig import SOURCE, Rig, rig
+
+type Figures = dict[str, float]
+
+_WATCH: dict[str, Any] = {"kind": "state", "target": {"entity_id": [SOURCE]}}
+
+
+async def _timed(job: Awaitable[Any]) -> tuple[float, float]:
+    """Return a job's milliseconds, and the event loop's longest wait meanwhile."""
+    started = last = time.perf_counter()
+    task, longest = asyncio.ensure_future(job), 0.0
+    while not task.done():
+        await asyncio.wait([task], timeout=0.002)
+        longest, last = max(longest, time.perf_counter() - last), time.perf_counter()
+    task.result()
+    return (last - started) * 1000, longest * 1000
+
+
+def _count_shown(bench: Rig, name: str = "counter") -> int:
+    state = bench.hass.states.get(f"sensor.{name}_count")
+    return int(state.state) if state else -1
+
+
+async def _start_up(counters: int) -> Figures:
+    with TemporaryDirectory() as folder:
+        async with rig(folder=folder) as bench:
+            for number in range(counters):
+                await bench.add_counter(f"n{number}", **_WATCH)
+            await bench.pulse(0)
+        async with rig(folder=folder) as bench:
+            took, _ = await _timed(async_setup_component(bench.hass, DOMAIN, {}))
+            if any(_count_shown(bench, f"n{n}") != 2 for n in range(counters)):
+                raise AssertionError("start-up lost a count")
+    return {"Start-up, by counters": took}
+
+
+async def _new_entities(entities: int) -> Figures:
+    async def add(bench: Rig) -> None:
+        registry = er.async_get(bench.hass)
+        for number in range(entities):
+            registry.async_get_or_create("sensor", "bench", str(number))
+            await asyncio.sleep(0)
+
+    times = []
+    for counters in (0, 50):
+        async with rig() as bench:
+            for number in range(counters):
+                area = ar.async_get(bench.hass).async_create(f"Area {number}")
+                await bench.add_counter(kind="state", target={"area_id": [area.id]})
+            times.append((await _timed(add(bench)))[0])
+    return {"What 50 area counters add, by unrelated new entities": times[1] - times[0]}
+
+
+async def _large_file(what: str, size: int, data: Any, **options: Any) -> Figures:
+    async with rig() as bench:
+        entries = bench.hass.config_entries
+        entry_id = await bench.add_counter(kind="action", rule="tally", **options)
+        runtime = entries.async_get_known_entry(entry_id).runtime_data
+        for number in range(size):
+            runtime.count({"key": f"key {number}", "state": None, "data": data}, None)
+            await asyncio.sleep(0)
+
+        async def save_and_rewrite() -> None:
+            # The next save finds the file gone, and so writes all of it again.
+            runtime.saver.journal.path.unlink()
+            await entries.async_unload(entry_id)
+
+        await asyncio.sleep(1.1)
+        await bench.hass.async_block_till_done()
+        lone = await bench.measure(
+            lambda _: bench.hass.services.async_call(
+                DOMAIN, "count", {"entity_id": "sensor.counter", "key": "key 0"}, True
+            ),
+            30,
+            pause=1,
+        )
+        runtime.count({"key": "key 1", "state": None, "data": None}, None)
+        rewrite = await _timed(save_and_rewrite())
+        load = await _timed(entries.async_setup(entry_id))
+        if runtime is entries.async_get_known_entry(entry_id).runtime_data or (
+            _count_shown(bench) != runtime.counter.cycle().count
+        ):
+            raise AssertionError(f"{what} did not load whole")
+    return {
+        f"Bytes for one more count each second, by {what}": lone.written,
+        f"Rewriting the file, by {what}": rewrite[0],
+        f"Loading the file, by {what}": load[0],
+        f"The loop's longest wait in those, by {what}": max(rewrite[1], load[1]),
+    }
+
+
+async def _many_counts(size: int) -> Figures:
+    return await _large_file("live counts", size, None)
+
+
+async def _many_keys(size: int) -> Figures:
+    return await _large_file("keys of 8 KiB", size, "x" * 8000, grouping="separate")
+
+
+async def _history(rows: int) -> Figures:
+    async with rig(recording=True) as bench:
+        hass = bench.hass
+        await bench.measure(bench.pulse, 1)
+        rng, now = Random(0), time.time()
+        with closing(sqlite3.connect(bench.database)) as database, database:
+            database.executemany(
+                "INSERT INTO states (metadata_id, last_updated_ts, state)"
+                " VALUES (1, ?, ?)",
+                (
+                    (
+                        now - 600_000 * (n + rng.random()) / rows - 60,
+                        ("on", "off")[n % 2],
+                    )
+                    for n in range(rows, 0, -1)
+                ),
+            )
+
+        async def fill() -> None:
+            # Every second row is a candidate, which keeps within the most live counts.
+            window = {"days": 7 * min(1, 400_000 / rows)}
+            await bench.add_counter(**_WATCH, to=["on"], rule="tally", window=window)
+            await hass.async_block_till_done(wait_background_tasks=True)
+
+        timings = {"Starting full, by rows": await _timed(fill())}
+        if _count_shown(bench) < min(rows, 400_000) * 0.45:
+            raise AssertionError(f"the fill found only {_count_shown(bench)}")
+
+        # From here on, every row is a candidate.
+        await bench.add_counter("Nth", **_WATCH)
+        timings["Backtest, by rows"] = await _timed(
+            hass.services.async_call(
+                DOMAIN, "backtest", {"entity_id": "sensor.nth"}, True, None, None, True
+            )
+        )
+        for rule in RULES:
+            options = {**_WATCH, "rule": rule}
+            preview = Preview(hass, rule_form(options, False, True), options, None)
+            if (await preview.async_row({}))["attributes"]["candidates"] < rows - 1:
+                raise AssertionError(f"the preview of {rule} missed rows")
+            timings[f"Preview of `{rule}` after an edit, by rows"] = max(
+                [
+                    await _timed(
+                        preview.async_row({"count_limit": n, "window": window})
+                    )
+                    for n, window in ((3, 900), (3, 10), (200, 900))
+                ]
+            )
+    longest = max(wait for _, wait in timings.values())
+    figures = {name: took for name, (took, _) in timings.items()}
+    return figures | {"The loop's longest wait in those, by rows": longest}
+
+
+_JOBS: dict[Callable[[int], Awaitable[Figures]], int] = {
+    _start_up: 50,
+    _new_entities: 500,
+    _many_counts: 25_000,
+    _many_keys: 1000,
+    _history: 100_000,
+}
+
+
+async def jobs(rounds: int) -> Table:
+    """Elapsed milliseconds, except for the bytes. There is one round."""
+    table = [["Job", "Size", "Figure", "At ten times the size"]]
+    for job, size in _JOBS.items():
+        small, large = await job(size), await job(10 * size)
+        table += (
+            [name, f"{size:,}", f"{small[name]:,.0f}", f"{large[name]:,.0f}"]
+            for name in small
+        )
+    return table
