@@ -31,8 +31,8 @@ def demo_home(port: int = 0) -> Iterator[Instance]:
                 lambda: home.api("history/period?filter_entity_id=binary_sensor.pump")
             )
             seed_history(folder / "home-assistant_v2.db")
-            for kind, *answers in demo["counters"]:
-                home.create_counter(kind, *answers)
+            for rule, kind, *answers in demo["counters"]:
+                home.create_counter(kind, *answers, rule=rule)
             home.command(
                 "lovelace/dashboards/create",
                 url_path=DASHBOARD,

@@ -33,6 +33,14 @@ configuration:
           unique_id: kitchen
           device_class: motion
           state: "{{ 35 <= now().second < 45 }}"
+        - name: Garage motion
+          unique_id: garage
+          device_class: motion
+          state: "{{ now().minute % 3 == 0 and now().second < 10 }}"
+        - name: Front door
+          unique_id: door
+          device_class: door
+          state: "{{ 5 <= now().second < 10 }}"
   input_button:
     doorbell:
       name: Doorbell
@@ -48,6 +56,7 @@ configuration:
             - sensor.pump_short_cycling
             - sensor.someone_is_inside
             - sensor.doorbell_hammered
+            - sensor.gone_quiet
           notify:
             - action: persistent_notification.create
               data:
@@ -55,27 +64,51 @@ configuration:
                 title: "{{ title }}"
                 message: "{{ message }}"
 
-# Each counter's kind, then its answers to the forms.
+# Each counter's rule and kind, then its answers to the forms.
 counters:
-  - - threshold
+  - - too_often
+    - state
+    - { name: Pump short cycling, target: { entity_id: [binary_sensor.pump] } }
+    - to: ["on"]
+    - { count_limit: 5, window: { hours: 1 } }
+  - - too_rarely
+    - state
+    - name: Gone quiet
+      target:
+        entity_id:
+          - binary_sensor.hall_motion
+          - binary_sensor.kitchen_motion
+          - binary_sensor.garage_motion
+    - to: ["on"]
+    - { count_limit: 1, window: { seconds: 90 }, grouping: separate }
+  - - at_most
+    - state
+    - { name: Hall notices, target: { entity_id: [binary_sensor.hall_motion] } }
+    - to: ["on"]
+    - { count_limit: 3, window: { minutes: 5 } }
+  - - tally
+    - state
+    - { name: Openings today, target: { entity_id: [binary_sensor.front_door] } }
+    - to: ["on"]
+    - window_mode: day
+  - - nth
+    - state
+    - { name: Doorbell hammered, target: { entity_id: [input_button.doorbell] } }
+    - {}
+    - { count_limit: 3, window: { seconds: 10 }, cooldown: { seconds: 20 } }
+  - - nth
+    - threshold
     - name: Damp bathroom
       target: { entity_id: [sensor.bathroom_humidity] }
       above: 55
       count_when: reading
     - { count_limit: 3, window: { minutes: 15 }, cooldown: { seconds: 30 } }
-  - - state
-    - { name: Pump short cycling, target: { entity_id: [binary_sensor.pump] } }
-    - to: ["on"]
-    - { count_limit: 5, window: { hours: 1 }, advanced: { window_mode: fixed } }
-  - - state
+  - - nth
+    - state
     - name: Someone is inside
       target: { entity_id: [binary_sensor.hall_motion, binary_sensor.kitchen_motion] }
     - to: ["on"]
-    - { count_limit: 2, window: { seconds: 30 }, advanced: { grouping: distinct } }
-  - - state
-    - { name: Doorbell hammered, target: { entity_id: [input_button.doorbell] } }
-    - {}
-    - { count_limit: 3, window: { seconds: 10 }, cooldown: { seconds: 20 } }
+    - { count_limit: 2, window: { seconds: 30 }, grouping: distinct }
 
 dashboard:
   views:
@@ -84,16 +117,21 @@ dashboard:
       max_columns: 3
       sections:
         - cards:
-            - { type: "custom:windowed-counter-card", entity: sensor.damp_bathroom }
             - { type: "custom:windowed-counter-card", entity: sensor.pump_short_cycling }
+            - { type: "custom:windowed-counter-card", entity: sensor.gone_quiet }
+            - { type: "custom:windowed-counter-card", entity: sensor.openings_today }
+        - cards:
+            - { type: "custom:windowed-counter-card", entity: sensor.doorbell_hammered }
+            - { type: "custom:windowed-counter-card", entity: sensor.hall_notices }
+            - { type: "custom:windowed-counter-card", entity: sensor.damp_bathroom }
         - cards:
             - { type: "custom:windowed-counter-card", entity: sensor.someone_is_inside }
-            - { type: "custom:windowed-counter-card", entity: sensor.doorbell_hammered }
-        - cards:
             - type: entities
               entities:
                 - sensor.bathroom_humidity
                 - binary_sensor.pump
                 - binary_sensor.hall_motion
                 - binary_sensor.kitchen_motion
+                - binary_sensor.garage_motion
+                - binary_sensor.front_door
                 - input_button.doorbell

@@ -10,6 +10,9 @@ from pathlib import Path
 
 MINUTE, HOUR, DAY = 60, 3600, 86_400
 
+# For how many hours the pump short-cycles, by the day, counted from today.
+_BAD_HOURS = {-6: 2, -4: 3, -1: 2}
+
 type Row = tuple[str, float, str]
 
 
@@ -56,7 +59,13 @@ def _day(midnight: float, number: int) -> Iterator[Row]:
         yield from pulse("binary_sensor.hall_motion", walk, 20)
         yield from pulse("binary_sensor.kitchen_motion", walk + rng.uniform(5, 400), 20)
 
+    for hour in (0, 8, 9, 12, 15, 17, 18, 22):
+        errand = hour * HOUR + rng.uniform(0, 50 * MINUTE)
+        yield from pulse("binary_sensor.front_door", errand, 15)
+        if hour in (8, 17):
+            yield from pulse("binary_sensor.garage_motion", errand + MINUTE, 20)
+
 
 def _pump_rest(second: float, day: int) -> float:
-    short_cycling = day % 3 == 0 and 17 * HOUR < second < 18 * HOUR
+    short_cycling = 17 * HOUR < second < (17 + _BAD_HOURS.get(day, 0)) * HOUR
     return 8 * MINUTE if short_cycling else 40 * MINUTE
