@@ -45,10 +45,9 @@ async def test_it_follows_the_input_and_reads_history_once(preview, home):
             await preview(form, {"count_limit": n, "window": 60}) for n in (3, 6, 7)
         ]
     period = "in the last 1 min 59 s (all the history there is)"
-    assert [(row["state"], row["attributes"]["friendly_name"]) for row in rows] == [
-        (f"2 triggers {period}", "Busiest window: 6"),
-        (f"1 trigger {period}", "Busiest window: 6"),
-        (f"0 triggers {period}", "Busiest window: 6"),
+    assert [row["state"] for row in rows] == [
+        f"{triggers} {period}. The busiest window held 6."
+        for triggers in ("2 triggers", "1 trigger", "0 triggers")
     ]
     assert rows[0]["attributes"]["times"] == [at(6), at(12)]
     assert read.call_count == 1

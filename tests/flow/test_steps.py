@@ -184,6 +184,7 @@ def rule(**answer):
             (rule(window={"seconds": seconds}), "window", "invalid_window")
             for seconds in (0, -1, inf, nan, 367 * 86_400)
         ),
+        (rule(window={"hours": 1, "minutes": -5}), "window", "invalid_window"),
         (rule(window={}), "window", "invalid_window"),
         (rule(count_limit=None), "count_limit", "invalid_count_limit"),
         (rule(cooldown={"seconds": -1}), "cooldown", "invalid_cooldown"),

@@ -51,13 +51,12 @@ class Preview:
             options = parse_options(self._form.merge(self._options, user_input))
             past = await self._async_past(options)
         except CounterError as err:
-            return _row(err.translated(hass), "", "mdi:information-outline", {})
+            return _row(err.translated(hass), "mdi:information-outline", {})
         figures = report(hass, await async_try(hass, past, options.settings))
-        busiest = figures["busiest"]
-        detail = (
-            "" if busiest is None else translate(hass, "common.busiest", number=busiest)
-        )
-        return _row(figures["summary"], detail, "mdi:history", figures)
+        text, busiest = figures["summary"], figures["busiest"]
+        if busiest is not None:
+            text = translate(hass, "common.busiest", summary=text, number=busiest)
+        return _row(text, "mdi:history", figures)
 
     def close(self) -> None:
         """Stop reading the history."""
@@ -92,8 +91,9 @@ class Preview:
             return err
 
 
-def _row(state: str, name: str, icon: str, more: Mapping[str, Any]) -> dict[str, Any]:
-    return {"state": state, "attributes": {"friendly_name": name, "icon": icon, **more}}
+def _row(text: str, icon: str, more: Mapping[str, Any]) -> dict[str, Any]:
+    # The row has no name, because a phone has room for only one column of text.
+    return {"state": text, "attributes": {"friendly_name": "", "icon": icon, **more}}
 
 
 @callback

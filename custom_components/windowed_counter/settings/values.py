@@ -44,7 +44,10 @@ def as_milliseconds(value: Any) -> float:
             period: timedelta = cv.time_period(
                 value.strip() if isinstance(value, str) else value
             )
-            return period / _MILLISECOND
+            # The form's boxes keep a minus sign, and 1 h and -5 min is surely a slip.
+            parts = value.values() if isinstance(value, dict) else ()
+            if period < timedelta() or not any(float(part) < 0 for part in parts):
+                return period / _MILLISECOND
     return nan
 
 
