@@ -57,11 +57,15 @@ async def _flood(rule: str) -> float:
 
 
 async def _separate(keys: int, rule: str) -> float:
+    """Time the counts that follow each key's first. `at_most` holds them all back."""
+    limit = 1 if rule == "at_most" else 100
     async with rig() as bench:
-        await add_ours(bench, 100, kind="action", rule=rule, grouping="separate")
+        await add_ours(bench, limit, kind="action", rule=rule, grouping="separate")
+        for number in range(keys):
+            await _action(keys, bench, number)
         cost = await bench.measure(partial(_action, keys, bench), _TIMES)
         answer = await _ask(bench, "key 0")
-    if answer["count"] != _TIMES // keys:
+    if answer["count"] + answer["ignored_count"] != 1 + _TIMES // keys:
         raise AssertionError(f"{rule}: {answer}")
     return cost.cpu
 
