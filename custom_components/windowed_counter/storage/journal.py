@@ -12,6 +12,7 @@ go on meanwhile, and are added to the new file before it takes the place of the 
 import json
 import os
 import shutil
+import sys
 import zlib
 from collections import deque
 from collections.abc import Iterable, Iterator
@@ -77,6 +78,7 @@ class Journal:
                     # A kill cuts the last line short, and a power cut can leave zeros.
                     is_damaged |= line.endswith(b"\n") and b"\0" not in line
                 self._size += len(line)
+            _leave_cache(file.fileno())
         self._is_whole &= self._size > 0
         if not is_damaged:
             return None
@@ -141,6 +143,7 @@ class Journal:
             size = file.tell()
             file.flush()
             os.fsync(file.fileno())
+            _leave_cache(file.fileno())
             with self._lock:
                 if late:
                     file.writelines(late)
@@ -187,6 +190,15 @@ def _lines(records: Iterable[Record]) -> Iterator[bytes]:
 def _line(texts: list[str]) -> bytes:
     text = f"[{','.join(texts)}]\n".encode()
     return b"%x %s" % (zlib.crc32(text), text)
+
+
+def _leave_cache(descriptor: int) -> None:
+    """Free the memory that holds a file, which will not be read again.
+
+    Linux also caches a large file in large blocks, and each append would dirty one.
+    """
+    if sys.platform == "linux":
+        os.posix_fadvise(descriptor, 0, 0, os.POSIX_FADV_DONTNEED)
 
 
 def _sync(path: Path) -> None:
