@@ -46,7 +46,7 @@ def test_the_oldest_counts_of_any_key_are_dropped():
 def test_a_calendar_window_counts_on_without_marks():
     subject = counting("abcde" + "a" * 20, grouping="separate", window_mode="day")
     subject.save_and_restore()
-    assert (counts(subject)["a"], subject.counter.cycles.marks_held) == (21, 5)
+    assert (counts(subject)["a"], subject.counter.cycles.count_marks()) == (21, 5)
     assert subject.counter.short_until < 0
     subject.run_to(DAY)
     assert counts(subject) == {}

@@ -165,7 +165,8 @@ class Counter:
             self._pulse(cycle)
         else:
             self._emit("counted", cycle, None)
-        if self.cycles.marks_held > MAX_LIVE_MARKS:
+        cycles = self.cycles
+        if cycles.most_marks > MAX_LIVE_MARKS and cycles.count_marks() > MAX_LIVE_MARKS:
             self._shed_a_mark(cycle)
         return None
 
@@ -328,7 +329,8 @@ class Counter:
         """Deal with a cycle that is due."""
         self._schedule(cycle)
         if cycle.ends > self.now:
-            self._judge(cycle, cause)
+            if self.rule.has_episodes:
+                self._judge(cycle, cause)
         elif cycle.phase == "cooldown":
             self._empty(cycle)
             self._emit("cooldownended", cycle, _INTERNAL)
@@ -468,25 +470,26 @@ class Counter:
         was_active: bool = False,
     ) -> None:
         """Begin or end an episode if the rule says so, after reporting `event`."""
-        count, is_active = cycle.count, cycle.active_since is not None
-        is_watching = not (self.disabled and self.rule.watches)
+        count, rule = cycle.count, self.rule
+        is_active = cycle.active_since is not None
         has_watched = self.now >= cycle.watched_from + self.window.length
-        if not (
-            is_watching
-            and self.rule.is_active(count, is_active or was_active, has_watched)
-        ):
+        should_be = rule.is_active(count, is_active or was_active, has_watched)
+        if should_be and self.disabled and rule.watches:
+            should_be = False
+        if should_be == is_active:
+            if is_active and count > cycle.peak:
+                cycle.peak = count
+            if event:
+                self._emit(event, cycle, fields)
+        elif is_active:
             self._clear(cycle, cause, event, fields)
-            return
-        if is_active:
-            cycle.peak = max(cycle.peak, count)
         else:
             cycle.active_since, cycle.peak = self.now, count
             self.active[cycle.key] = None
             self.cycles.note(cycle)
-        # A candidate gives one event only, so `triggered` takes the place of `counted`.
-        if event and (is_active or event != "counted"):
-            self._emit(event, cycle, fields)
-        if not is_active:
+            # A candidate gives one event only, so `triggered` replaces `counted`.
+            if event and event != "counted":
+                self._emit(event, cycle, fields)
             by_time = _INTERNAL if cause == "time" else {}
             self._emit("triggered", cycle, self._trigger(cycle) | by_time)
 

@@ -38,15 +38,20 @@ class _Ranking:
 
 
 class Cycles(dict[str, Cycle]):
-    """The live cycles by key. Whoever changes one must pass it to `note`."""
+    """The live cycles by key. Whoever changes one must pass it to `note`.
+
+    Noting is done for every count, so it only writes the key down. The indexes catch up
+    with the notes when they are next asked.
+    """
 
     def __init__(self, rank: Callable[[Cycle], Any]) -> None:
-        # How many marks all the cycles hold.
-        self.marks_held = 0
-        # For each cycle that has changed since the last save, how many marks it gained.
-        self.unsaved: dict[str, int] = {}
+        # The cycles hold no more marks than this.
+        self.most_marks = 0
+        # For each cycle that has changed, how many marks it has gained.
+        self._notes: dict[str, int] = {}
+        self._unsaved: dict[str, int] = {}
         self._sizes: dict[str, int] = {}
-        self._unranked: set[str] = set()
+        self._marks = 0
         self._by_due = _Ranking(attrgetter("due"))
         self._by_rank = _Ranking(rank)
         self._by_age = _Ranking(lambda cycle: cycle.started if cycle.live else NEVER)
@@ -54,21 +59,25 @@ class Cycles(dict[str, Cycle]):
 
     def note(self, cycle: Cycle, new_marks: int = 0) -> None:
         """Add a cycle, or take note that it has changed."""
-        key, size = cycle.key, len(cycle.live)
+        key = cycle.key
         self[key] = cycle
-        self.marks_held += size - self._sizes.get(key, 0)
-        self._sizes[key] = size
-        self.unsaved[key] = self.unsaved.get(key, 0) + new_marks
-        self._unranked.add(key)
+        self._notes[key] = self._notes.get(key, 0) + new_marks
+        self.most_marks += new_marks
 
     def remove(self, key: str) -> None:
         """Forget a cycle."""
         del self[key]
-        self.marks_held -= self._sizes.pop(key)
-        self.unsaved[key] = 0
-        self._unranked.discard(key)
-        for ranking in self._rankings:
-            ranking.changed.discard(key)
+        self._notes[key] = 0
+
+    def count_marks(self) -> int:
+        """Return how many marks all the cycles hold."""
+        self._catch_up()
+        return self._marks
+
+    def unsaved(self) -> dict[str, int]:
+        """Return the marks gained by each changed key. A save takes keys out of it."""
+        self._catch_up()
+        return self._unsaved
 
     def soonest(self) -> Cycle | None:
         """Return the cycle that is due first."""
@@ -87,8 +96,20 @@ class Cycles(dict[str, Cycle]):
             for cycle in self.values():
                 return cycle
             return None
-        if self._unranked:
-            for each in self._rankings:
-                each.changed |= self._unranked
-            self._unranked.clear()
+        self._catch_up()
         return ranking.first(self)
+
+    def _catch_up(self) -> None:
+        for key, gained in self._notes.items():
+            self._unsaved[key] = self._unsaved.get(key, 0) + gained
+            self._marks -= self._sizes.pop(key, 0)
+            if (cycle := self.get(key)) is None:
+                for ranking in self._rankings:
+                    ranking.changed.discard(key)
+                continue
+            self._sizes[key] = len(cycle.live)
+            self._marks += len(cycle.live)
+            for ranking in self._rankings:
+                ranking.changed.add(key)
+        self._notes.clear()
+        self.most_marks = self._marks

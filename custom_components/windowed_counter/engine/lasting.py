@@ -42,7 +42,7 @@ class LastingCounter(Counter):
     @property
     def has_changes(self) -> bool:
         """Return whether some cycles have changed and not yet been described."""
-        return bool(self.cycles.unsaved)
+        return bool(self.cycles.unsaved())
 
     def take_changes(self) -> list[Record]:
         """Return records of what has changed. Call it again while `has_changes`."""
@@ -56,8 +56,9 @@ class LastingCounter(Counter):
         if self._unsaved_recent or not self._recent:
             added = newest(self._recent, self._unsaved_recent)
             records.append(marks_record("recent", "", self._recent, added))
-        for key in list(islice(self.cycles.unsaved, _CYCLES_PER_CALL)):
-            gained = self.cycles.unsaved.pop(key)
+        unsaved = self.cycles.unsaved()
+        for key in list(islice(unsaved, _CYCLES_PER_CALL)):
+            gained = unsaved.pop(key)
             if (cycle := self.cycles.get(key)) is None:
                 records += ((table, key, None) for table in ("cycle", "last", "marks"))
                 continue
@@ -91,6 +92,8 @@ class LastingCounter(Counter):
             cycle.live.extend(mark for mark in held.marks())
             cycle.last_counted = tables["last"].get(key)
             self.cycles.note(cycle)
+        # The restored marks count towards the most that a counter may hold.
+        self.cycles.count_marks()
         episodes = (
             (cycle.active_since, key)
             for key, cycle in self.cycles.items()
@@ -144,7 +147,7 @@ class LastingCounter(Counter):
                 self._prepend(cycle, earlier)
                 self._judge(cycle, "count", was_active=key in past.active)
         self.short_until = max(self.short_until, past.short_until)
-        while self.window.slides and self.cycles.marks_held > MAX_LIVE_MARKS:
+        while self.window.slides and self.cycles.count_marks() > MAX_LIVE_MARKS:
             self._shed_a_mark(self._resting)
 
     @override
