@@ -6,8 +6,9 @@ from itertools import islice
 from operator import attrgetter
 from typing import Any, Final, override
 
-from .counter import Counter, Listener
+from .counter import Counter
 from .cycle import Cycle
+from .machine import Listener
 from .marks import AllMarks, newest
 from .model import MAX_LIVE_KEYS, MAX_LIVE_MARKS, NEVER, EventType, Phase, Settings
 from .saved import Record, Saved, marks_record

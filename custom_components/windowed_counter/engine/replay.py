@@ -8,8 +8,9 @@ from itertools import batched, chain, takewhile
 from threading import Event
 from typing import Final
 
-from .counter import Counter, Fields
+from .counter import Counter
 from .cycle import Cycle
+from .machine import Fields
 from .model import Candidate, EventType, Settings
 
 type Signal = tuple[Callable[[Counter, int, str], None], str]

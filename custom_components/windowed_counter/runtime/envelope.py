@@ -3,8 +3,9 @@
 from itertools import islice
 from typing import Any, Final
 
-from ..engine.counter import Counter, Fields
+from ..engine.counter import Counter
 from ..engine.cycle import Cycle
+from ..engine.machine import Fields
 from ..engine.marks import Marks
 from ..engine.model import NEVER, EventType
 from .clock import as_iso

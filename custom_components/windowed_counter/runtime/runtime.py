@@ -15,9 +15,9 @@ from homeassistant.config_entries import ConfigEntry
 from homeassistant.core import Context, HomeAssistant, callback
 from homeassistant.util import dt as dt_util
 
-from ..engine.counter import Fields
 from ..engine.cycle import Cycle
 from ..engine.lasting import LastingCounter
+from ..engine.machine import Fields
 from ..engine.model import (
     MAX_LIVE_KEYS,
     MAX_LIVE_MARKS,
