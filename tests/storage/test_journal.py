@@ -83,6 +83,16 @@ async def test_a_lone_count_and_a_command_are_synced_at_once(home, syncs):
         assert syncs == [second]
 
 
+async def test_a_count_after_a_quiet_spell_is_synced_though_another_just_was(
+    home, syncs
+):
+    await home.add(count_limit=1000)
+    await count_each_second(home, 2)
+    await home.until(40)
+    await home.act("count")
+    assert 30 < syncs[-2] < syncs[-1] == 40
+
+
 async def test_steady_counts_are_synced_twice_a_minute(home, syncs):
     await home.add(count_limit=1000)
     await home.until(100)

@@ -96,7 +96,8 @@ class Saver:
         # Whether there are counts to sync, and whether they cannot wait for their turn.
         self._has_unsynced = self._must_sync = False
         # These are times of the event loop.
-        self._written_at = self._synced_at = self._hurried_at = self._tidied_at = -inf
+        self._counted_at = self._hurried_at = -inf
+        self._written_at = self._synced_at = self._tidied_at = -inf
         self._follow_up: TimerHandle | None = None
         # This paces the saves that hold nothing but what is known of the entities.
         self._memory_budget = Budget(10, 10)
@@ -127,10 +128,11 @@ class Saver:
     @callback
     def counted(self) -> None:
         """Append within a second and sync within a minute, or do both now if quiet."""
-        if not self._has_unsynced:
-            self._has_unsynced = True
-            if self._loop.time() - self._synced_at >= _SYNC_SECONDS:
-                self._write_now()
+        self._has_unsynced = True
+        before, self._counted_at = self._counted_at, self._loop.time()
+        if self._counted_at - before >= _SYNC_SECONDS:
+            self._must_sync = True
+            self._write_now()
         self.changed()
 
     @callback
@@ -200,7 +202,7 @@ class Saver:
         self.changed()
 
     def _follow_up_now(self) -> None:
-        self._follow_up = None
+        self._follow_up, self._must_sync = None, True
         self.changed()
 
     def _write_now(self) -> None:
