@@ -248,3 +248,19 @@ async def test_a_refused_edit_keeps_what_was_typed_and_changes_nothing(home):
     )
     assert filled_in(form["data_schema"])["window"] == {"hours": 2}
     assert (home.entry.options, home.entry.title) == (before, "Pump")
+    await home.hass.config_entries.options.async_configure(
+        form["flow_id"], {"count_limit": 4}
+    )
+    await home.settle()
+    assert (home.status.name, home.status.attributes["count_limit"]) == ("Well", 4)
+
+
+async def test_a_new_counter_recovers_from_an_error_on_each_step(home):
+    await home.create(
+        "state",
+        *({**WATCH, "name": " "}, WATCH),
+        *({"from": ["unknown"]}, {"to": ["on"]}),
+        *({"count_limit": 0}, {"count_limit": 1}),
+    )
+    await home.report("sensor.a", "off", "on")
+    assert len(home.triggers) == 1
