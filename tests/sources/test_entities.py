@@ -59,6 +59,22 @@ async def test_editing_an_entity_is_no_reading(home):
     assert home.count == 1
 
 
+async def test_renaming_a_device_is_no_reading(home, registry):
+    await home.report("binary_sensor.a", "on")
+    await home.add(**watching("binary_sensor.a"), count_when="report")
+    device_id = registry.async_get("binary_sensor.a").device_id
+    target = {"device_id": [device_id]}
+    for changes in ({}, {"target": target}):
+        await home.edit(**changes)
+        dr.async_get(home.hass).async_update_device(
+            device_id, name_by_user=str(changes)
+        )
+        # This is what a real entity does when its device is renamed.
+        home.hass.states.async_set("binary_sensor.a", "on")
+        await home.settle()
+        assert home.count == 0
+
+
 @pytest.mark.parametrize(
     ("grouping", "counts"), [("together", [1, 0]), ("separate", [1, 1])]
 )

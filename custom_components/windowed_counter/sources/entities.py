@@ -1,10 +1,11 @@
 """Candidates from entities: the kinds `state` and `threshold`."""
 
 import time
+from typing import Any
 
 from homeassistant.config_entries import ConfigEntry
-from homeassistant.core import CALLBACK_TYPE, HomeAssistant, callback
-from homeassistant.helpers import entity_registry as er
+from homeassistant.core import CALLBACK_TYPE, Event, HomeAssistant, callback
+from homeassistant.helpers import device_registry as dr, entity_registry as er
 from homeassistant.helpers.start import async_at_started
 
 from ..engine.detectors.numbers import NumberDetector
@@ -46,6 +47,9 @@ class EntityWatcher:
         self._update_members(after_restart)
         return combine(
             self._target.async_track(self._registry_changed),
+            self._hass.bus.async_listen(
+                dr.EVENT_DEVICE_REGISTRY_UPDATED, self._device_changed
+            ),
             async_at_started(self._hass, self._check),
             self._stop,
         )
@@ -75,21 +79,18 @@ class EntityWatcher:
             self._follow_rename(change["old_entity_id"], change["entity_id"])
         self._update_members()
         self._check()
-        for entity_id in self._edited(change):
-            if member := self._members.get(entity_id):
-                member.expect_edit()
+        if change["action"] == "update" and change.get("entity_id") in self._members:
+            self._members[change["entity_id"]].expect_edit()
 
-    def _edited(self, change: Change) -> list[str]:
-        """Return the entities that will write their state because of a change."""
-        if change["action"] != "update":
-            return []
-        if "entity_id" in change:
-            return [change["entity_id"]]
-        if {"name", "name_by_user"}.isdisjoint(change.get("changes", ())):
-            return []
+    @callback
+    def _device_changed(self, event: Event[Any]) -> None:
+        """Warn the members on a renamed device, which all write their state again."""
+        if {"name", "name_by_user"}.isdisjoint(event.data.get("changes", ())):
+            return
         registry = er.async_get(self._hass)
-        entities = er.async_entries_for_device(registry, change["device_id"])
-        return [entity.entity_id for entity in entities]
+        for entity in er.async_entries_for_device(registry, event.data["device_id"]):
+            if member := self._members.get(entity.entity_id):
+                member.expect_edit()
 
     def _follow_rename(self, old: str, new: str) -> None:
         if (member := self._members.pop(old, None)) is None:
