@@ -98,7 +98,7 @@ def test_story(rule, story):
         (50, "power_factor", ["40 %", "0.6 *"]),
         (50, None, ["40", "60 %", "40 %", "60 % *"]),
         (50, None, ["40 W", "60 lx", "70 lx", "40 W", "60 W *"]),
-        (50, "energy_distance", ["5 km/kWh", "1 kWh/100km *"]),
+        (50, "energy_distance", ["5 km/kWh", "0 kWh/100km", "1 kWh/100km *"]),
     ],
 )
 def test_bounds_keep_their_unit(above, device_class, story):
@@ -110,6 +110,24 @@ def test_bounds_keep_their_unit(above, device_class, story):
             "device_class": device_class,
         }
         assert bool(counted(detector, number, attributes, 0)) == ("*" in step), step
+
+
+def test_new_bounds_are_in_the_unit_of_the_next_reading():
+    old, new = (detector_for(ThresholdFilter(above=above)) for above in (200, 2))
+    assert not counted(old, "0", {"unit_of_measurement": "W"}, 0)
+    new.recall(old.memory())
+    new.accept_unit()
+    kilowatts = {"unit_of_measurement": "kW"}
+    assert [counted(new, n, kilowatts, 0) for n in ("1", "3")] == [None, "3"]
+
+
+def test_a_repeated_text_is_a_report_but_another_attribute_is_not():
+    detector = detector_for(ThresholdFilter(above=0))
+    for repeat in (False, True, False, False):
+        detector.observe("1,5", {}, 0, repeat)
+    assert detector.stubborn_text is None
+    detector.observe("1,5", {}, 0, True)
+    assert detector.stubborn_text == "1,5"
 
 
 def test_an_attribute_stands_in_for_the_state():

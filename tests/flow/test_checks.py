@@ -1,6 +1,7 @@
 """The forms refuse a counter that could never count, and show only what matters."""
 
 import pytest
+from homeassistant.helpers import entity_registry as er
 
 from .test_steps import NAMED, STRINGS, filled_in
 
@@ -114,6 +115,17 @@ async def test_an_all_clear_on_the_wrong_side_of_the_limit(home, rule, clear_at,
     assert form["errors"] == {"base": error}
     await home.create("action", NAMED, answer(5.0 - clear_at), rule=rule)
     assert home.entry.options["clear_at"] == 5 - clear_at
+
+
+async def test_the_last_step_warns_of_an_mqtt_sensor_that_drops_repeats(home):
+    er.async_get(home.hass).async_get_or_create(
+        "sensor", "mqtt", "a", suggested_object_id="a"
+    )
+    for count_when, warns in (("reading", True), ("crossing", False)):
+        form = await home.create(
+            "threshold", watch("sensor.a", above=5, count_when=count_when)
+        )
+        assert ("force_update" in form["description_placeholders"]["notice"]) == warns
 
 
 async def test_a_doubtful_answer_is_accepted_the_second_time(home):

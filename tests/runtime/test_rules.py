@@ -1,5 +1,7 @@
 """What the four newer rules show, and how they answer."""
 
+from unittest.mock import patch
+
 import pytest
 from homeassistant.config_entries import ConfigEntryState
 from homeassistant.exceptions import ServiceValidationError
@@ -169,6 +171,17 @@ async def test_lists_of_keys_are_bounded(home):
     assert len((await home.act("query", response=True))["keys"]) == 1000
 
 
+async def test_too_many_live_counts_raise_a_repair_until_they_would_have_expired(home):
+    await home.add(rule="tally", window=100)
+    with patch(f"custom_components.{DOMAIN}.engine.counter.MAX_LIVE_MARKS", 2):
+        for _ in range(3):
+            await home.act("count")
+            await home.wait(10)
+    assert (home.count, home.problem) == (2, "too_many_counts")
+    await home.until(110)
+    assert not home.issues
+
+
 async def test_count_says_what_became_of_a_candidate(home):
     await home.add(
         rule="at_most",
@@ -231,6 +244,7 @@ async def test_a_command_that_the_rule_has_no_use_for(
         ({"rule": "too_rarely", "conditions": ["{{ 1 }}"]}, "takes no conditions"),
         ({"rule": "at_most", "grouping": "distinct"}, "cannot count different"),
         ({"rule": "too_often", "cooldown": 5}, "has a cooldown"),
+        (watching("a.b", kind="threshold", above=1, in_a_row="maybe"), "true, false"),
         ({"rule": "too_often", "clear_at": -1}, "All-clear at must be"),
         (
             watching(
