@@ -14,11 +14,12 @@ permissions:
 jobs:
   test:
     runs-on: ubuntu-latest
-    timeout-minutes: 45
+    timeout-minutes: 60
     steps:
       - uses: actions/checkout@v5
         with:
           # The upgrade test runs an earlier commit.
           fetch-depth: 0
       - uses: astral-sh/setup-uv@v7
+      - run: sudo apt-get update && sudo apt-get install --yes mosquitto
       - run: .ci/run
