@@ -57,10 +57,12 @@ configuration:
             - sensor.someone_is_inside
             - sensor.doorbell_hammered
             - sensor.gone_quiet
+          all_clear: true
           notify:
             - action: persistent_notification.create
               data:
-                notification_id: "{{ trigger.entity_id }}"
+                # Each counter's latest notice replaces the one before.
+                notification_id: "{{ trigger.entity_id | default('test') }}"
                 title: "{{ title }}"
                 message: "{{ message }}"
 

@@ -1,8 +1,9 @@
 blueprint:
   name: Single, double and triple click
   description: >-
-    Runs one action for each burst of presses. Needs a windowed counter on the button,
-    with a limit of 3 and a sliding window of about half a second.
+    Runs one action for each burst of presses. Needs a windowed counter on the button, of
+    the type "When it has happened N times", with a limit of 3 and a sliding window of
+    about half a second.
   domain: automation
   homeassistant:
     min_version: 2026.8.0
