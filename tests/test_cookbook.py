@@ -1,56 +1,147 @@
 """Each recipe is built through the forms, and its YAML is run, as the page has them."""
 
+import asyncio
+import json
 import re
-import shutil
 from unittest.mock import Mock, patch
 
 import pytest
 from homeassistant.components.http.ban import process_wrong_login
 from homeassistant.components.http.const import KEY_HASS
 from homeassistant.helpers import entity_registry as er, label_registry as lr
+from homeassistant.helpers.config_validation import ensure_list
 from homeassistant.setup import async_setup_component
+from homeassistant.util import slugify
 from homeassistant.util.yaml import parse_yaml
-from pytest_homeassistant_custom_component.common import async_mock_service
+from pytest_homeassistant_custom_component.components.recorder.common import (
+    async_wait_recording_done,
+)
 
-from .home import ROOT, at
+from .automations import complaints, run_actions, slow_action, with_blueprints
+from .home import DOMAIN, ROOT, at
 
-BLOCKS = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/cookbook.md").read_text(), re.S)
+MINUTE, HOUR, DAY = 60, 3600, 86_400
+# So many at once are far more than an automation's queue holds by default.
+CROWD = 120
+MODES = ("single", "queued", "parallel", "restart")
+
+PAGE = (ROOT / "docs/cookbook.md").read_text()
+WORDS = json.loads(
+    (ROOT / "custom_components" / DOMAIN / "translations/en.json").read_text()
+)
+# Each recipe's blocks, by the name of its counter.
 RECIPES = {
-    parse_yaml(counter)["name"]: (counter, automation)
-    for counter, automation in zip(BLOCKS[::2], BLOCKS[1::2], strict=True)
+    parse_yaml(blocks[0])["Name"]: blocks
+    for section in PAGE.split("\n## ")
+    if (blocks := re.findall(r"```yaml\n(.*?)```", section, re.S))
 }
 
 
 @pytest.fixture
 def hass_config_dir(tmp_path):
-    shutil.copytree(ROOT / "blueprints", tmp_path / "blueprints")
-    return str(tmp_path)
+    return with_blueprints(tmp_path)
 
 
-async def cook(home, name, *actions):
-    """Set up a recipe, and return the calls of each action."""
-    options, automation = map(parse_yaml, RECIPES[name])
-
-    def answer(schema):
-        return {
-            str(key): answer(field.schema) if key == "advanced" else options[key]
-            for key, field in schema.schema.items()
-            if key == "advanced" or key in options
-        }
-
-    answers = []
-    while "result" not in (step := await home.create(options["kind"], *answers)):
-        assert not step["errors"]
-        answers.append(answer(step["data_schema"]))
-    assert home.entry.options.items() >= options.items()
-    await home.automate(automation)
-    return [async_mock_service(home.hass, *action.split(".")) for action in actions]
+@pytest.fixture
+async def home(home):
+    """Turn the automations off afterwards, or their time triggers would linger."""
+    yield home
+    if home.hass.services.has_service("automation", "turn_off"):
+        everything = {"entity_id": "all"}
+        await home.hass.services.async_call("automation", "turn_off", everything, True)
 
 
-async def run_actions(home):
-    """Do what "Run actions" does in the automation editor."""
-    everything = {"entity_id": "all"}
-    await home.hass.services.async_call("automation", "trigger", everything, True)
+def picked(choices, words):
+    """Return the one choice that is shown in these words."""
+    (choice,) = (name for name, shown in choices.items() if shown == words)
+    return choice
+
+
+def entered(field, value):
+    """Return what the frontend sends when the page's value is entered in a field."""
+    if field in WORDS["selector"]:
+        return picked(WORDS["selector"][field]["options"], value)
+    match field, value:
+        case "target", {"label": name}:
+            return {"label_id": [slugify(name)]}
+        case "target", _:
+            return {"entity_id": ensure_list(value)}
+        case "to", _:
+            return [value]
+        case "window" | "cooldown", _:
+            number, unit = value.split()
+            return {f"{unit.removesuffix('s')}s": float(number)}
+    return value
+
+
+async def create_counter(home, block):
+    """Walk the forms, in which each line must be where the page says it is."""
+    lines = dict(parse_yaml(block))
+    folded = re.findall(r"^(.+?):.* # under More options$", block, re.M)
+
+    def fill_in(schema, words, is_folded):
+        answer = {}
+        for key, field in schema.schema.items():
+            if (name := str(key)) == "advanced":
+                answer[name] = fill_in(field.schema, words["sections"][name], True)
+            elif (label := words["data"][name]) in lines:
+                assert (label in folded) == is_folded, label
+                answer[name] = entered(name, lines.pop(label))
+        return answer
+
+    flows = home.hass.config_entries.flow
+    step = await flows.async_init(DOMAIN, context={"source": "user"})
+    while "result" not in step:
+        assert not step.get("errors")
+        words = WORDS["config"]["step"][step["step_id"]]
+        if step["type"] == "menu":
+            choice = picked(words["menu_options"], lines.pop(words["title"]))
+            answer = {"next_step_id": choice}
+        else:
+            answer = fill_in(step["data_schema"], words, False)
+        step = await flows.async_configure(step["flow_id"], answer)
+    assert not lines
+    await home.settle()
+
+
+async def cook(home, name, *actions, others=(), **changes):
+    """Set up a recipe beside other automations, and return each action's calls."""
+    counter, *blocks = RECIPES[name]
+    await create_counter(home, counter)
+    automations = list(others)
+    for block in map(parse_yaml, blocks):
+        if "sequence" in block:
+            script = {slugify(block["alias"]): block}
+            assert await async_setup_component(home.hass, "script", {"script": script})
+        elif "type" in block:
+            assert home.hass.states.get(block["entity"]).attributes["rule"]
+        else:
+            automations.append({**block, **changes})
+    await home.automate(*automations)
+    return [slow_action(home, action) for action in actions]
+
+
+def label(home, name, *entity_ids):
+    """Put a new label on entities, and register those that are not yet."""
+    label_id = lr.async_get(home.hass).async_create(name).label_id
+    registry = er.async_get(home.hass)
+    for entity_id in entity_ids:
+        domain, own = entity_id.split(".")
+        if not registry.async_get(entity_id):
+            registry.async_get_or_create(domain, "test", own, suggested_object_id=own)
+        registry.async_update_entity(entity_id, labels={label_id})
+
+
+def messages(calls):
+    return [call["message"] for call in calls]
+
+
+async def at_once(home, entity_ids, *states):
+    """Report states with no pause in which an automation could finish."""
+    for state in states:
+        for entity_id in entity_ids:
+            home.hass.states.async_set(entity_id, state)
+    await home.settle()
 
 
 async def press(home, entity_id, *pauses):
@@ -60,12 +151,162 @@ async def press(home, entity_id, *pauses):
         await home.settle()
 
 
-async def test_damp_bathroom(home):
-    (fan,) = await cook(home, "Damp bathroom", "fan.turn_on")
-    await home.report("sensor.bathroom_humidity", 50, 56, 60)
-    assert not fan
-    await home.report("sensor.bathroom_humidity", 60, 61, 62, 63)
-    assert len(fan) == 1
+async def start_compressor(home, times, every):
+    for _ in range(times):
+        await home.report("sensor.compressor_power", 5, 210, 190, 400)
+        await home.wait(every - 4)
+
+
+async def test_short_cycling(home):
+    (notify,) = await cook(home, "Short cycling", "notify.notify")
+    alert = "The compressor is short-cycling."
+    all_clear = "The compressor has stopped short-cycling."
+    await start_compressor(home, 6, every=20 * MINUTE)
+    assert not notify
+    await start_compressor(home, 20, every=5 * MINUTE)
+    assert messages(notify) == [alert]
+    # Healthy starts must not keep it from clearing, or from warning again.
+    await start_compressor(home, 6, every=20 * MINUTE)
+    assert messages(notify) == [alert, all_clear]
+    await start_compressor(home, 6, every=5 * MINUTE)
+    await home.act("reset", entity_id="sensor.short_cycling")
+    assert messages(notify) == [alert, all_clear, alert]
+
+
+async def test_flaky_device(home):
+    locks = [f"lock.door_{number}" for number in range(CROWD)]
+    label(home, "Critical", "lock.steady", *locks)
+    (notify,) = await cook(home, "Flaky device", "notify.notify")
+    await home.report("lock.steady", *["locked", "unavailable"] * 2)
+    await at_once(home, locks, *["locked", "unavailable"] * 7)
+    assert messages(notify) == [
+        f"3 times in less than a second: {lock}" for lock in locks
+    ]
+
+
+async def test_warm_freezer(home):
+    (notify,) = await cook(home, "Warm freezer", "notify.notify")
+    freezer = "sensor.freezer_temperature"
+    await home.report(freezer, -18, -10, -10, -18, -10, "unavailable", -11)
+    assert not notify
+    await home.report(freezer, -11)
+    assert len(notify) == 1
+    await home.report(freezer, -9, -8, -7)
+    assert len(notify) == 1
+    await home.report(freezer, -18, -9, -8, -7)
+    assert len(notify) == 2
+
+
+async def test_no_movement(home):
+    # It is 10:30, nobody is home, and the sensors have never reported.
+    await home.report("zone.home", 0)
+    (notify,) = await cook(home, "No movement", "notify.notify")
+    await run_actions(home)
+    notify.clear()
+    await home.wait(4.5 * HOUR)
+    await home.report("zone.home", 1)
+    await home.wait(3 * HOUR)
+    # A second arrival must not start the four hours afresh.
+    await home.report("zone.home", 2)
+    await home.wait(HOUR - MINUTE)
+    assert not notify
+    await home.wait(MINUTE)
+    assert messages(notify) == ["Nothing has moved for four hours."]
+
+
+async def test_no_movement_is_not_expected_at_night(home):
+    await home.report("zone.home", 1)
+    (notify,) = await cook(home, "No movement", "notify.notify")
+    for hour in (13, 16, 19, 22):
+        await home.until((hour - 10.5) * HOUR)
+        await home.report("binary_sensor.hall_motion", "off", "on")
+    # Just after 23:00 and 07:00, and shortly before 11:00.
+    for hour in (23, 24 + 7, 24 + 10.9):
+        await home.until((hour - 10.5) * HOUR + 1)
+    assert not notify
+    await home.wait(10 * MINUTE)
+    assert len(notify) == 1
+
+
+async def test_gone_quiet(home):
+    dead = [f"sensor.room_{number}" for number in range(CROWD)]
+    label(home, "Heartbeat", "sensor.steady", *dead)
+    await at_once(home, ["sensor.steady", *dead], "20")
+    (notes,) = await cook(home, "Gone quiet", "persistent_notification.create")
+    for _ in range(3):
+        await home.wait(9 * HOUR)
+        await home.report("sensor.steady", 20)
+    assert sorted(messages(notes)) == sorted(
+        f"`Nothing for 1 day: {sensor}`" for sensor in dead
+    )
+    await home.report("sensor.room_7", 20, friendly_name="Attic")
+    await home.report("sensor.room_7", 20, friendly_name="Attic")
+    assert messages(notes)[CROWD:] == ["`Back to normal after 3 hours: Attic`"]
+
+
+@pytest.mark.parametrize("mode", MODES)
+async def test_gate_notices(home, mode):
+    (notify,) = await cook(home, "Gate notices", "notify.notify", mode=mode)
+    await home.report("binary_sensor.gate", *["off", "on"] * 12)
+    assert len(notify) == 3
+    await home.wait(HOUR)
+    await home.report("binary_sensor.gate", *["off", "on"] * 12)
+    assert len(notify) == 6
+
+
+@pytest.mark.parametrize("mode", MODES)
+async def test_gate_notices_with_twelve_at_once(home, mode):
+    (notify,) = await cook(home, "Gate notices", "notify.notify", mode=mode)
+    await at_once(home, ["binary_sensor.gate"], *["off", "on"] * 12)
+    # In the other two modes, Home Assistant itself drops runs that overlap.
+    assert len(notify) in ([3] if mode in ("queued", "parallel") else [1, 2, 3])
+    # No place is taken by a notice that was not sent.
+    await home.report("binary_sensor.gate", *["off", "on"] * 3)
+    assert len(notify) == 3
+
+
+async def test_sent_notices(home):
+    (notify,) = await cook(home, "Sent notices", "notify.notify")
+
+    async def send(*texts):
+        call = home.hass.services.async_call
+        await asyncio.gather(
+            *(call("script", "notify_once", {"message": text}, True) for text in texts)
+        )
+
+    texts = ["x" * 300 + "a", "x" * 300 + "b", "[1, 2]", "42"]
+    texts += (f"Leak {number}" for number in range(CROWD))
+    await send(*texts, *texts)
+    assert list(map(str, messages(notify))) == texts
+    await home.wait(HOUR)
+    await send("Leak 1", "Leak 1")
+    assert messages(notify)[len(texts) :] == ["Leak 1"]
+
+
+async def test_doorbell_ring(home):
+    (chime,) = await cook(home, "Doorbell ring", "siren.turn_on")
+    await press(home, "event.doorbell", 1, 20, 20, 20)
+    assert len(chime) == 1
+    await press(home, "event.doorbell", 30)
+    assert len(chime) == 2
+
+
+async def test_openings_today(recorded_home):
+    home = recorded_home
+
+    def count():
+        return home.hass.states.get("sensor.openings_today_count").state
+
+    await home.report("binary_sensor.front_door", *["off", "on"] * 2, "off")
+    await async_wait_recording_done(home.hass)
+    await cook(home, "Openings today")
+    await home.fill()
+    assert count() == "2"
+    await home.report("binary_sensor.front_door", *["on", "off"] * 5)
+    await home.until(13.5 * HOUR - 1)
+    assert count() == "7"
+    await home.wait(2)
+    assert count() == "0"
 
 
 async def test_someone_is_inside(home):
@@ -83,48 +324,83 @@ async def test_someone_is_inside(home):
         assert len(alarm) == alarms
 
 
-async def test_flaky_device(home):
-    lr.async_get(home.hass).async_create("Critical")
-    registry = er.async_get(home.hass)
-    for name in "ab":
-        registry.async_get_or_create("lock", "test", name, suggested_object_id=name)
-        registry.async_update_entity(f"lock.{name}", labels={"critical"})
-    (notify,) = await cook(home, "Flaky device", "notify.notify")
-    await home.report("lock.a", *["locked", "unavailable"] * 2)
-    await home.report("lock.b", *["locked", "unavailable"] * 7)
-    assert [call.data["message"] for call in notify] == [
-        "lock.b keeps dropping offline"
-    ]
+async def test_damp_bathroom(home):
+    (fan,) = await cook(home, "Damp bathroom", "fan.turn_on")
+    await home.report("sensor.bathroom_humidity", 50, 56, 60)
+    assert not fan
+    await home.report("sensor.bathroom_humidity", 60, 61, 62, 63)
+    assert len(fan) == 1
 
 
-async def test_short_cycling(home):
-    (notify,) = await cook(home, "Short cycling", "notify.notify")
-    for _ in range(20):
-        await home.report("sensor.compressor_power", 5, 210, 190, 400)
-        await home.wait(596)
-    assert [call.data["message"] for call in notify] == ["5 starts in 40 minutes"]
+def on_event(name, event, *actions):
+    trigger = {"trigger": "event", "event_type": event}
+    basics = {"id": name, "alias": name, "mode": "parallel", "max": 1000}
+    return {**basics, "triggers": trigger, "actions": list(actions)}
 
 
-async def test_doorbell_ring(home):
-    (chime,) = await cook(home, "Doorbell ring", "siren.turn_on")
-    await press(home, "event.doorbell", 1, 20, 20, 20)
-    assert len(chime) == 1
-    await press(home, "event.doorbell", 30)
-    assert len(chime) == 2
+async def test_runaway_automation(home):
+    # It sets itself off again, and would go round 200 times.
+    loop = on_event(
+        "loop",
+        "lap",
+        {"action": "switch.toggle"},
+        {"condition": "{{ trigger.event.data.lap < 200 }}"},
+        {"event": "lap", "event_data": {"lap": "{{ trigger.event.data.lap + 1 }}"}},
+    )
+    notify, relay = await cook(
+        home,
+        "Runaway automation",
+        "notify.notify",
+        "switch.toggle",
+        others=[loop, on_event("unlabelled", "lap")],
+    )
+    label(home, "Guarded", "automation.loop")
+    for times in (1, 2):
+        relay.clear()
+        await home.hass.services.async_call(
+            "automation", "turn_on", {"entity_id": "automation.loop"}, True
+        )
+        await home.fire("lap", lap=1)
+        assert 19 <= len(relay) <= 21
+        assert messages(notify) == ["Turned off a runaway automation: loop"] * times
+    assert home.hass.states.is_state("automation.loop", "off")
+    assert home.hass.states.is_state("automation.unlabelled", "on")
+
+
+async def test_runaway_automations_at_once_are_each_stopped_once(home):
+    names = [f"runaway_{number}" for number in range(15)]
+    (notify,) = await cook(
+        home,
+        "Runaway automation",
+        "notify.notify",
+        others=[on_event(name, "storm") for name in names],
+    )
+    label(home, "Guarded", *(f"automation.{name}" for name in names))
+    for _ in range(45):
+        home.hass.bus.async_fire("storm")
+    await home.settle()
+    assert sorted(text.split(": ")[1] for text in messages(notify)) == sorted(names)
+    assert all(home.hass.states.is_state(f"automation.{name}", "off") for name in names)
 
 
 async def test_failed_logins(home):
     assert await async_setup_component(home.hass, "persistent_notification", {})
     (notify,) = await cook(home, "Failed logins", "notify.notify")
+    addresses = ["2001:db8::1", *(f"192.0.2.{number}" for number in range(40))]
     # Home Assistant's own handler, so that the notification is the real one.
     with patch("homeassistant.components.http.ban.gethostbyaddr", return_value="hxx"):
-        for address in ["192.0.2.1", "2001:db8::1"] * 4 + ["2001:db8::1"]:
-            request = Mock(remote=address, app={KEY_HASS: home.hass}, headers={})
-            await process_wrong_login(request)
+        await asyncio.gather(
+            *(
+                process_wrong_login(
+                    Mock(remote=address, app={KEY_HASS: home.hass}, headers={})
+                )
+                for address in ["198.51.100.1"] * 4 + addresses * 5
+            )
+        )
     await home.settle()
-    assert [call.data["message"] for call in notify] == [
-        "Repeated failed logins from 2001:db8::1"
-    ]
+    assert sorted(messages(notify)) == sorted(
+        f"Repeated failed logins from {address}" for address in addresses
+    )
 
 
 @pytest.mark.parametrize("clicks", [1, 2, 3])
@@ -138,19 +414,23 @@ async def test_clicks(home, clicks):
     assert [len(made) for made in calls] == [clicks == n for n in (1, 2, 3)]
 
 
-async def test_busy_doors(home):
-    (notes,) = await cook(home, "Busy doors", "persistent_notification.create")
-    await home.report("binary_sensor.front_door", "off", "on", friendly_name="Front")
-    await home.report("binary_sensor.back_door", "off", "on", friendly_name="`[a](b)")
-    await home.act("count", entity_id="sensor.busy_doors", key="{{ 1 + 1 }}")
-    assert [note.data for note in notes] == [
-        {
-            "title": "Busy doors triggered",
-            "message": "`3 in 2.0 s: Front, '[a](b), {{ 1 + 1 }}`",
-        }
-    ]
+@pytest.mark.parametrize("name", RECIPES)
+async def test_run_actions_is_harmless(home, caplog, name):
+    await home.report("zone.home", 1)
+    actions = "fan.turn_on", "siren.turn_on", "alarm_control_panel.alarm_trigger"
+    await cook(home, name, "notify.notify", "persistent_notification.create", *actions)
+    await run_actions(home)
+    assert not complaints(caplog)
 
 
 def test_every_recipe_has_a_test():
     for name in RECIPES:
-        assert f"test_{name.lower().replace(' ', '_')}" in globals()
+        assert f"test_{slugify(name)}" in globals()
+
+
+def test_the_table_of_contents_leads_to_every_section():
+    headings = re.findall(r"^## (.+)", PAGE, re.M)
+    anchors = {
+        re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings
+    }
+    assert set(re.findall(r"\]\(#(.+?)\)", PAGE)) == anchors
