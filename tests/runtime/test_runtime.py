@@ -171,6 +171,7 @@ async def test_effects_are_children_of_their_cause_and_timers_have_none(home):
     cause = Context()
     await home.act("count", cause)
     assert events[0].context.parent_id == home.status.context.parent_id == cause.id
+    assert events[0].context.origin_event is cause.origin_event
     await home.wait(1)
     assert (events[1].context.parent_id, home.status.context.parent_id) == (None, None)
 

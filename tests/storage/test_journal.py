@@ -1,5 +1,6 @@
 """The journal: when it is written, and what is left of it after any mishap."""
 
+import asyncio
 import errno
 import json
 import os
@@ -146,6 +147,19 @@ async def test_a_count_adds_the_same_few_bytes_however_many_are_live(home):
     assert home.file.stat().st_size - size < 10 * 250
     await home.kill()
     assert home.count == 20_010
+
+
+async def test_a_flood_of_many_keys_does_not_hold_off_its_save(home):
+    await home.add(count_limit=1000, grouping="separate")
+    await home.wait(60)
+    runtime, size = home.entry.runtime_data, home.file.stat().st_size
+    for number in range(100_000):
+        runtime.count({"key": str(number % 2000), "state": None, "data": None}, None)
+        if number >= 2000:
+            await asyncio.sleep(0)
+            if home.file.stat().st_size > size:
+                break
+    assert number < 50_000
 
 
 async def test_a_file_cut_at_any_byte_holds_all_before_the_cut(home, tmp_path):

@@ -101,12 +101,15 @@ class Runtime:
         now, zone = clock.now(), dt_util.get_default_time_zone()
         clock.has_stepped = False
         fingerprint = saved.tables["runtime"].get("fingerprint")
-        run = self.hass.async_add_executor_job
-        await run(counter.restore, saved, zone, clock.saved_offset)
-        self.status_when_saved = self.display.describe()
-        await run(
-            counter.resume, now, clock.offset, fingerprint == self.options.fingerprint
-        )
+
+        def restore() -> None:
+            counter.restore(saved, zone, clock.saved_offset)
+            self.status_when_saved = self.display.describe()
+            counter.resume(now, clock.offset, fingerprint == self.options.fingerprint)
+            # Asking for the foremost cycle builds the index of them all.
+            counter.cycle()
+
+        await self.hass.async_add_executor_job(restore)
         self.saver.changed()
         self.show_now()
 
@@ -351,11 +354,15 @@ class Runtime:
             *self.memories.take_changes(),
             *self.outbox.take_changes(),
         ]
-        while self.counter.has_changes:
-            yield [
+        # A flood adds a change between each two batches, so the check comes before.
+        has_more = self.counter.has_changes
+        while has_more:
+            records = [
                 ("runtime", "clock", self.clock.state()),
                 *self.counter.take_changes(),
             ]
+            has_more = self.counter.has_changes
+            yield records
 
     def _arm(self, due: int) -> None:
         if self._timer:
