@@ -63,6 +63,14 @@ async def test_a_rename_that_cannot_be_followed(home, registry, way):
     assert not home.issues
 
 
+async def test_a_disabled_condition_may_refer_to_anything(home):
+    await home.add(
+        conditions=[{**WAYS["condition"]["conditions"][0], "enabled": False}]
+    )
+    await home.act("count")
+    assert (home.count, home.issues) == (1, {})
+
+
 async def test_a_condition_that_throws(home, caplog):
     await home.report("sensor.lux", "dark")
     await home.add(conditions=["{{ states('sensor.lux') | float < 5 }}"])

@@ -24,8 +24,12 @@ async def async_build_condition(
     hass: HomeAssistant, conditions: list[ConfigType]
 ) -> tuple[ConfigType, condition.ConditionChecker]:
     """Return the conditions as one, and its checker, which the caller must unload."""
-    checked = await condition.async_validate_conditions_config(hass, conditions)
-    config = {"condition": "and", "conditions": checked}
+    checked: list[Any] = await condition.async_validate_conditions_config(
+        hass, conditions
+    )
+    # A disabled condition may well refer to something that is gone.
+    enabled = [each for each in checked if each.get("enabled") is not False]
+    config = {"condition": "and", "conditions": enabled}
     return config, await condition.async_from_config(hass, config)
 
 

@@ -146,7 +146,9 @@ class NumberDetector(Detector):
         return number
 
     def _in_unit_of_bounds(self, number: float, attributes: Attributes) -> float:
-        unit = "" if self.attribute else attributes.get("unit_of_measurement") or ""
+        unit = (
+            "" if self.attribute else str(attributes.get("unit_of_measurement") or "")
+        )
         if self.unit is None:
             self.unit = unit
         self.foreign_unit = None
