@@ -18,6 +18,10 @@ ENGLISH = json.loads((PACKAGE / "translations/en.json").read_text())
 ICONS = json.loads((PACKAGE / "icons.json").read_text())
 
 
+def placeholders(text):
+    return sorted(re.findall(r"{\w+}", text))
+
+
 def flatten(strings, path=""):
     if isinstance(strings, str):
         return {path: strings}
@@ -71,11 +75,25 @@ async def test_actions_and_triggers_are_described(home):
     assert triggers == ENGLISH["triggers"].keys() == ICONS["triggers"].keys()
 
 
-@pytest.mark.parametrize(
-    "path", sorted((PACKAGE / "translations").iterdir()), ids=lambda p: p.stem
-)
-def test_translations_match_english_and_hold_no_links_or_markup(path):
+@pytest.mark.parametrize("language", ["en", "de", "es", "fr", "nl"])
+def test_each_language_has_the_same_keys_and_placeholders(language):
     english = flatten(ENGLISH)
-    for key, text in flatten(json.loads(path.read_text())).items():
-        assert re.findall(r"{\w+}", text) == re.findall(r"{\w+}", english[key])
-        assert not re.search(r"://|<\w|'{", text)
+    strings = flatten(
+        json.loads((PACKAGE / f"translations/{language}.json").read_text())
+    )
+    assert strings.keys() == english.keys()
+    for key, text in strings.items():
+        assert placeholders(text) == placeholders(english[key]), key
+        assert text.count("`") == english[key].count("`"), key
+        # The frontend takes an apostrophe before a brace for an escape.
+        assert not re.search(r"://|<\w|'{", text), key
+
+
+def test_every_error_and_repair_that_the_code_raises_has_words():
+    code = "".join(path.read_text() for path in PACKAGE.rglob("*.py"))
+    errors = re.findall(r'(?:CounterError\(|Value\(\s*[\w"]+,)\s*"(\w+)"', code)
+    assert len(errors) > 30
+    assert set(errors) <= ENGLISH["exceptions"].keys()
+    problems = ENGLISH["entity"]["sensor"]["status"]["state_attributes"]["problem"]
+    assert problems["state"].keys() == ENGLISH["issues"].keys()
+    assert set(re.findall(r'\.report\(\s*"(\w+)"', code)) <= ENGLISH["issues"].keys()
