@@ -1,7 +1,7 @@
 """Events, their order and context, timers, and the pace of entity writes."""
 
 import pytest
-from homeassistant.core import Context, callback
+from homeassistant.core import Event, callback
 from pytest_homeassistant_custom_component.common import async_capture_events
 
 from ..home import DOMAIN, at, watching
@@ -168,7 +168,7 @@ async def test_an_action_from_inside_an_event_keeps_causal_order(home, through):
 async def test_effects_are_children_of_their_cause_and_timers_have_none(home):
     await home.add(window={"seconds": 1})
     events = async_capture_events(home.hass, f"{DOMAIN}_event")
-    cause = Context()
+    cause = Event("pressed").context
     await home.act("count", cause)
     assert events[0].context.parent_id == home.status.context.parent_id == cause.id
     assert events[0].context.origin_event is cause.origin_event
