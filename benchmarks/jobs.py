@@ -82,7 +82,7 @@ async def _large_file(what: str, size: int, data: Any, **options: Any) -> Figure
 
         async def save_and_rewrite() -> None:
             # The next save finds the file gone, and so writes all of it again.
-            runtime.saver.journal.path.unlink()
+            runtime.keeper.saver.journal.path.unlink()
             await entries.async_unload(entry_id)
 
         await asyncio.sleep(1.1)

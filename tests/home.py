@@ -117,7 +117,7 @@ class Home:
 
     @property
     def timers(self):
-        return self.timers_of("Runtime")
+        return self.timers_of("Timer._fire")
 
     def timers_of(self, *owners):
         return [
@@ -240,7 +240,7 @@ class Home:
     async def until(self, seconds):
         """Run the clock, stopping at each of the counters' timers."""
         while True:
-            timers = self.timers_of("Runtime", "_Writer", "Saver", "HealthCheck")
+            timers = self.timers_of("Timer._fire", "_Writer", "Saver", "HealthCheck")
             waits = [timer.when() - self.hass.loop.time() for timer in timers]
             soonest = [
                 self.now + math.ceil(max(wait, 0) * 1000) / 1000 for wait in waits

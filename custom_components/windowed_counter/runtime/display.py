@@ -6,8 +6,9 @@ from typing import Final
 from homeassistant.core import Context
 
 from ..engine.budget import Budget
+from ..engine.cycle import Cycle
 from ..engine.lasting import LastingCounter
-from ..engine.model import NEVER, SECOND
+from ..engine.model import NEVER, SECOND, EventType
 from ..engine.windows import CalendarWindow
 from ..settings.options import Countdown
 from .repairs import Repairs
@@ -32,6 +33,8 @@ class Display:
         # When the next write is due, and whether anything has changed since the last.
         self.due = NEVER
         self.is_stale = False
+        # What has happened since the last call of `changed`.
+        self.has_news = self.state_may_differ = False
         # When the label may have changed by itself, and when a calendar window ends.
         self.next_look = self.period_ends = NEVER
         self._counter = counter
@@ -45,8 +48,17 @@ class Display:
         """Return the status as it is now, whether or not it has been shown."""
         return build_status(self._counter, self._countdown, self._repairs.problem)
 
-    def changed(self, is_news: bool, state_may_differ: bool) -> None:
+    def heard(self, event: EventType, cycle: Cycle) -> None:
+        """Take note of an event, for the next call of `changed`."""
+        # Working out the state takes time, and most counts cannot have changed it.
+        if event != "counted" or cycle.total == 1:
+            self.state_may_differ = True
+            self.has_news |= event in ("triggered", "cleared")
+
+    def changed(self) -> None:
         """Ask for a write as soon as its budget allows."""
+        is_news, state_may_differ = self.has_news, self.state_may_differ
+        self.has_news = self.state_may_differ = False
         self.is_stale = True
         if self._budget is self._news:
             return

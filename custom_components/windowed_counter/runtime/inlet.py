@@ -61,6 +61,7 @@ class _Inlet:
         if isinstance(source := runtime.options.source, EntitySource):
             options = {**entry.options, "target": with_new_id(source.target, old, new)}
             runtime.options = parse_options(options)
+            runtime.keeper.fingerprint = runtime.options.fingerprint
             runtime.hass.config_entries.async_update_entry(entry, options=options)
         runtime.tell(None, LastingCounter.rename, old, new)
 
@@ -69,7 +70,7 @@ class _Inlet:
             self._runtime.tell(None, LastingCounter.set_members, entity_ids)
 
     def recall(self) -> Mapping[str, Memory]:
-        return self._runtime.memories.by_entity
+        return self._runtime.keeper.memories.by_entity
 
     def remember(self, entity_id: str, describe: Callable[[], Memory | None]) -> None:
-        self._runtime.memories.put(entity_id, describe)
+        self._runtime.keeper.memories.put(entity_id, describe)

@@ -7,8 +7,7 @@ sets the timer. An automation may answer an event with a new input at once. That
 only adds to the queue, so events are always fired in the order in which they happened.
 """
 
-from asyncio import TimerHandle
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, Concatenate, Final
 
 from homeassistant.config_entries import ConfigEntry
@@ -21,35 +20,29 @@ from ..engine.machine import Fields
 from ..engine.model import (
     MAX_LIVE_KEYS,
     MAX_LIVE_MARKS,
-    NEVER,
-    SECOND,
     Candidate,
     EventType,
 )
 from ..engine.rules import RULES
-from ..engine.saved import Record
 from ..settings.options import Options
 from ..settings.values import as_duration
 from ..sources.conditions import Conditions
 from ..storage.files import async_close_journal
 from ..storage.journal import Journal
-from ..storage.memories import Memories
-from ..storage.saver import Saver
 from .clock import Clock
 from .display import Display
 from .envelope import Envelope, build_envelope, list_keys
+from .keeper import Keeper
 from .loop_guard import LoopGuard
 from .outbox import Outbox
 from .recent import RecentCandidates
 from .repairs import Repairs
+from .timer import Timer
 
 type WindowedCounterConfigEntry = ConfigEntry[Runtime]
 
 # The bus refuses more than 10,000 events from one listener, automations' included.
 _EVENTS_PER_TURN: Final = range(500)
-_SOON: Final = SECOND // 4
-_NEWS: Final = ("triggered", "cleared")
-_BY_TIME: Final = ("windowexpired", "cooldownended", "cooldownstarted")
 
 
 class Runtime:
@@ -76,8 +69,15 @@ class Runtime:
         self.conditions = Conditions(hass, options.conditions, repairs)
         self.display = Display(self.counter, options.countdown, repairs)
         self.outbox = Outbox(hass, tables["held"].values())
-        self.saver = Saver(hass, journal, self._take_changes, repairs)
-        self.memories = Memories(tables["memory"], self.saver.remembered)
+        self.keeper = Keeper(
+            hass,
+            journal,
+            repairs,
+            self.clock,
+            self.counter,
+            self.outbox,
+            options.fingerprint,
+        )
         self.recent = RecentCandidates()
         # The entities' status at the last save, which may be of a period that is over.
         self.status_when_saved = self.display.status
@@ -85,39 +85,34 @@ class Runtime:
         self.change_listeners: list[Callable[[], None]] = []
         self.review_listeners: list[Callable[[], None]] = []
         self._guard = LoopGuard(hass, repairs)
-        # What the events since the last `_publish` ask of the saver and the display.
-        self._saves: set[Callable[[], None]] = set()
-        self._has_news = self._state_may_differ = self._has_triggered = False
-        self._is_stopped = self._is_publishing = False
+        self._timer = Timer(hass.loop, self.clock, self._wake)
+        self._is_publishing = self._has_triggered = False
         # The context of the input at hand, and of the event being fired.
         self._context = Context()
         self._firing: Context | None = None
-        self._timer: TimerHandle | None = None
-        self._timer_due = NEVER
 
     async def async_restore(self) -> None:
         """Take up what was saved. That can be a lot, so another thread does it."""
-        clock, counter, saved = self.clock, self.counter, self.saver.journal.saved
+        clock, counter, keeper = self.clock, self.counter, self.keeper
         now, zone = clock.now(), dt_util.get_default_time_zone()
         clock.has_stepped = False
-        fingerprint = saved.tables["runtime"].get("fingerprint")
 
         def restore() -> None:
-            counter.restore(saved, zone, clock.saved_offset)
+            counter.restore(keeper.saver.journal.saved, zone, clock.saved_offset)
             self.status_when_saved = self.display.describe()
-            counter.resume(now, clock.offset, fingerprint == self.options.fingerprint)
+            counter.resume(now, clock.offset, keeper.counts_the_same())
             # Asking for the foremost cycle builds the index of them all.
             counter.cycle()
 
         await self.hass.async_add_executor_job(restore)
-        self.saver.changed()
+        self.keeper.saver.changed()
         self.show_now()
 
     @callback
     def start(self, _: HomeAssistant) -> None:
         """Release the events that were held during start-up."""
         if self.outbox.waiting:
-            self._saves.add(self.saver.hurry)
+            self.keeper.saver.hurry()
         self.outbox.open(self.entity_id)
         self.clock.run()
         self.refresh()
@@ -125,8 +120,7 @@ class Runtime:
     @callback
     def stop(self, *_: Any) -> None:
         """Show the last count, and let nothing more happen by itself."""
-        self._is_stopped = True
-        self._arm(NEVER)
+        self._timer.stop()
         self.clock.pause()
         if self.display.is_stale:
             self.display.write(self._context)
@@ -135,7 +129,7 @@ class Runtime:
         """Stop, and finish saving before anything reads or deletes the file."""
         self.stop()
         self.counter.note_ignored()
-        await async_close_journal(self.hass, self.entry.entry_id, self.saver)
+        await async_close_journal(self.hass, self.entry.entry_id, self.keeper.saver)
 
     @callback
     def count(
@@ -186,8 +180,8 @@ class Runtime:
     ) -> None:
         """Pass on to the engine something that is neither a candidate nor a command."""
         method(self.counter, self._begin(cause), *args, **kwargs)
-        self._has_news = True
-        self.saver.changed()
+        self.display.has_news = True
+        self.keeper.saver.changed()
         self._publish()
 
     @callback
@@ -243,15 +237,17 @@ class Runtime:
         now = clock.now()
         if display.is_stale and (now >= display.period_ends or clock.has_stepped):
             display.write(self._context)
+            # An automation may have answered that write with an input of its own.
+            now = clock.now()
         if clock.has_stepped:
             clock.has_stepped = False
             counter.follow_clock(now, clock.offset, dt_util.get_default_time_zone())
-            self._arm(NEVER)
-            self._saves.add(self.saver.changed)
+            self._timer.cancel()
+            self.keeper.saver.changed()
         if now >= counter.due:
             self._context = Context()
             self._guard.admit_timer(self._context)
-            self._state_may_differ = True
+            display.state_may_differ = True
         counter.advance(now)
         return now
 
@@ -268,36 +264,23 @@ class Runtime:
 
     def _heard(self, event: EventType, cycle: Cycle, fields: Fields) -> None:
         """Queue an event. During `async_restore` this runs in another thread."""
-        is_held = not self.outbox.is_open
-        if event == "query" and fields and is_held:
+        if event == "query" and fields and not self.outbox.is_open:
             # Heartbeats held through start-up would arrive in one stale burst.
             return
-        title, saver = self.entry.title, self.saver
         envelope = build_envelope(
-            self.entity_id, title, self.counter, event, cycle, fields
+            self.entity_id, self.entry.title, self.counter, event, cycle, fields
         )
         self.outbox.add(envelope, self._context)
-        if event != "counted" or cycle.total == 1:
-            self._state_may_differ = True
-        if event == "counted":
-            # Of the ignored candidates, only one that renews a cooldown changes much.
-            renews = self.counter.settings.cooldown_mode == "until_quiet"
-            if not fields or (renews and fields["reason"] == "cooldown"):
-                self._saves.add(saver.counted)
-        elif event in _BY_TIME:
-            self._saves.add(saver.changed)
-        elif event != "query" and not envelope["ignored"]:
-            self._saves.add(saver.hurry)
-            self._has_news |= event in _NEWS
-            self._has_triggered = event == "triggered"
+        self.keeper.heard(envelope)
+        self.display.heard(event, cycle)
+        if event == "triggered":
+            self._has_triggered = True
 
     def _publish(self) -> None:
         """Save, write and fire, unless that is going on further up the stack."""
         counter, display, outbox = self.counter, self.display, self.outbox
-        while self._saves:
-            self._saves.pop()()
-        display.changed(self._has_news, self._state_may_differ)
-        self._has_news = self._state_may_differ = False
+        self.keeper.plan_saves()
+        display.changed()
         if self._is_publishing:
             return
         self._is_publishing = True
@@ -319,12 +302,7 @@ class Runtime:
         finally:
             self._is_publishing, self._firing = False, None
             due = min(counter.due, display.due, display.next_look)
-            # An early timer is cheaper to leave than to move. A flood goes idle at
-            # each trigger, so a timer that is about to fire is left even then.
-            if due < self._timer_due or (
-                due == NEVER and self._timer_due > counter.now + _SOON
-            ):
-                self._arm(due)
+            self._timer.wake_by(due, counter.now)
         if self.change_listeners:
             self._tell_listeners()
 
@@ -346,39 +324,12 @@ class Runtime:
             else:
                 self.repairs.clear(problem)
 
-    def _take_changes(self) -> Iterator[list[Record]]:
-        yield [
-            ("runtime", "clock", self.clock.state()),
-            ("runtime", "fingerprint", self.options.fingerprint),
-            *self.counter.take_changes(),
-            *self.memories.take_changes(),
-            *self.outbox.take_changes(),
-        ]
-        # A flood adds a change between each two batches, so the check comes before.
-        has_more = self.counter.has_changes
-        while has_more:
-            records = [
-                ("runtime", "clock", self.clock.state()),
-                *self.counter.take_changes(),
-            ]
-            has_more = self.counter.has_changes
-            yield records
-
-    def _arm(self, due: int) -> None:
-        if self._timer:
-            self._timer.cancel()
-        self._timer, self._timer_due = None, NEVER
-        if due != NEVER and not (self._is_stopped or self.clock.is_paused):
-            self._timer_due = due
-            self._timer = self.hass.loop.call_at(self.clock.loop_time(due), self._wake)
-
     def _wake(self) -> None:
-        self._timer, self._timer_due = None, NEVER
         if not self.display.is_stale:
             # A write that has been put off keeps the context of its cause.
             self._context = Context()
         if self.counter.rule.watches:
-            self.saver.checkpoint()
+            self.keeper.saver.checkpoint()
         self._catch_up()
         self.display.look_again()
         self._publish()
