@@ -96,10 +96,7 @@ class Journal:
             if not (lines and self._is_whole):
                 return
             try:
-                # A deleted file is not created here, because it would lack its start.
-                descriptor = os.open(self.path, os.O_WRONLY | os.O_APPEND)
-                with os.fdopen(descriptor, "wb", _LINE_BYTES) as file:
-                    self._size += sum(map(file.write, lines))
+                self._size += _append(self.path, lines)
             except OSError as err:
                 self._is_whole, self.error = False, err
 
@@ -190,6 +187,19 @@ def _lines(records: Iterable[Record]) -> Iterator[bytes]:
 def _line(texts: list[str]) -> bytes:
     text = f"[{','.join(texts)}]\n".encode()
     return b"%x %s" % (zlib.crc32(text), text)
+
+
+def _append(path: Path, lines: list[bytes]) -> int:
+    """Add lines to a file, and return their size. A file object would cost more."""
+    # A deleted file is not created here, because it would lack its start.
+    descriptor = os.open(path, os.O_WRONLY | os.O_APPEND)
+    try:
+        for line in lines:
+            while line:
+                line = line[os.write(descriptor, line) :]
+    finally:
+        os.close(descriptor)
+    return sum(map(len, lines))
 
 
 def _leave_cache(descriptor: int) -> None:
