@@ -3,7 +3,7 @@
 import pytest
 from homeassistant.helpers import entity_registry as er
 
-from .test_steps import NAMED, STRINGS, filled_in
+from .test_steps import NAMED, STRINGS, filled_in, shown_at
 
 ABOVE = {"above": 5, "count_when": "crossing"}
 
@@ -94,7 +94,7 @@ def entities(home):
 )
 async def test_the_cause_is_named_in_view(home, flow, field, error):
     form = await home.create(flow[0], *flow[1])
-    assert form["errors"] == {field: error}
+    assert form["errors"] == shown_at(field, error)
     assert STRINGS["config"]["error"][error].format(**form["description_placeholders"])
     if field == "base":
         assert not fields(form["data_schema"])["advanced"].options["collapsed"]
@@ -112,7 +112,7 @@ async def test_an_all_clear_on_the_wrong_side_of_the_limit(home, rule, clear_at,
         return {"count_limit": 3, "advanced": {"clear_at": clear_at}}
 
     form = await home.create("action", NAMED, answer(clear_at), rule=rule)
-    assert form["errors"] == {"base": error}
+    assert form["errors"] == shown_at("base", error)
     await home.create("action", NAMED, answer(5.0 - clear_at), rule=rule)
     assert home.entry.options["clear_at"] == 5 - clear_at
 
@@ -213,7 +213,7 @@ async def test_an_edit_cannot_switch_to_or_from_the_calendar(home, before, after
 
     await home.add(window_mode=before)
     form = await home.configure(NAMED, answer(after))
-    assert list(form["errors"].values()) == ["calendar_is_fixed"]
+    assert set(form["errors"].values()) == {"calendar_is_fixed"}
 
 
 async def test_saving_the_options_accepts_a_new_unit(home):

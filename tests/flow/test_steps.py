@@ -25,6 +25,10 @@ DEFAULTS = {
 }
 
 
+def shown_at(field, error):
+    return dict.fromkeys(["base", "advanced"] if field == "base" else [field], error)
+
+
 def filled_in(schema):
     """Return what the frontend would submit if the user touched nothing."""
     answer = {}
@@ -235,7 +239,7 @@ def rule(**answer):
 async def test_bad_input_gets_a_translated_error(home, flow, field, error):
     kind, answers = flow
     form = await home.create(kind, *answers)
-    assert form["errors"] == {field: error}
+    assert form["errors"] == shown_at(field, error)
     assert STRINGS["config"]["error"][error].format(**form["description_placeholders"])
     assert not home.hass.config_entries.async_entries(DOMAIN)
 

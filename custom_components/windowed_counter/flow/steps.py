@@ -28,7 +28,7 @@ from ..sources.mqtt import drops_repeats
 from ..sources.names import list_names
 from ..sources.target import Target
 from . import checks, forms, preview
-from .fields import Form
+from .fields import ADVANCED, Form
 
 type Input = dict[str, Any] | None
 
@@ -120,8 +120,10 @@ class CounterSteps(ConfigEntryBaseFlow):
                 return None
         at_fault, errors = error.field if error else "", {}
         if error:
-            # The frontend shows no error on a field that is inside a section.
-            errors[at_fault if at_fault in form.common else "base"] = error.reason
+            # The frontend shows no error on a field inside a section. So it goes at
+            # the top and above the section, as a long form may be scrolled to either.
+            places = [at_fault] if at_fault in form.common else ["base", ADVANCED]
+            errors = dict.fromkeys(places, error.reason)
         notice = await self._async_notice() if is_last else ""
         return self.async_show_form(
             step_id=step,
