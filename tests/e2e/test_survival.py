@@ -99,7 +99,7 @@ def test_kills_at_random_moments(home):
     many = {"count_limit": 100_000}
     home.create_counter("action", {"name": "Flood"}, many)
     keys = home.create_counter(
-        "action", {"name": "Keys"}, {**many, "advanced": {"grouping": "separate"}}
+        "action", {"name": "Keys"}, {**many, "grouping": "separate"}
     )
     pump = home.create_counter(
         "action", {"name": "Pump"}, {"count_limit": 1, "cooldown": 3600}
