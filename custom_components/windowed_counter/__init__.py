@@ -39,9 +39,9 @@ PLATFORMS: Final = (
 
 async def async_setup(hass: HomeAssistant, config: ConfigType) -> bool:
     """Set up what all counters share."""
+    # This comes first, because a page that is served before it lacks the card.
+    await async_setup_card(hass)
     async_setup_services(hass)
-    if "frontend" in hass.config.components:
-        await async_setup_card(hass)
     # These events fire for every candidate and heartbeat. Listeners still hear them.
     # There may be no recorder, and it has no public way to leave events out.
     with suppress(KeyError, AttributeError):

@@ -1,23 +1,13 @@
-"""Serves the dashboard card."""
+"""The dashboard card: its scripts in `www`, and the commands that they call."""
 
-from pathlib import Path
-from typing import Final
-
-from homeassistant.components.frontend import add_extra_js_url
-from homeassistant.components.http import StaticPathConfig  # type: ignore[attr-defined]
 from homeassistant.core import HomeAssistant
-from homeassistant.loader import async_get_loaded_integration
 
-from ..const import DOMAIN
-
-_CARD: Final = Path(__file__).with_name("windowed-counter-card.js")
+from .commands import async_register_commands
+from .serving import async_serve_scripts
 
 
 async def async_setup_card(hass: HomeAssistant) -> None:
-    """Have every dashboard load the card."""
-    url = f"/{DOMAIN}/{_CARD.name}"
-    await hass.http.async_register_static_paths([StaticPathConfig(url, str(_CARD))])
-    # Browsers cache the file for weeks, so each release has an address of its own.
-    add_extra_js_url(
-        hass, f"{url}?v={async_get_loaded_integration(hass, DOMAIN).version}"
-    )
+    """Answer the card's commands, and have every page load the card."""
+    async_register_commands(hass)
+    if "frontend" in hass.config.components:
+        await async_serve_scripts(hass)

@@ -1,0 +1,115 @@
+"""The card's websocket commands, and who may call them."""
+
+from functools import partial
+from typing import Any, Final
+
+import voluptuous as vol
+from homeassistant.auth.permissions.const import POLICY_READ
+from homeassistant.components.websocket_api import async_register_command, decorators
+from homeassistant.components.websocket_api.connection import ActiveConnection
+from homeassistant.components.websocket_api.const import ERR_NOT_FOUND
+from homeassistant.config_entries import ConfigEntryState
+from homeassistant.core import HomeAssistant, callback
+from homeassistant.exceptions import Unauthorized
+from homeassistant.helpers import config_validation as cv
+from homeassistant.helpers.typing import VolDictType
+
+from ..const import DOMAIN
+from ..runtime.lookup import entry_of
+from ..runtime.runtime import Runtime
+from ..settings.errors import CounterError
+from .feed import Feed
+from .tuning import Tuner, async_apply
+
+_ENTITY: Final[VolDictType] = {vol.Required("entity_id"): cv.entity_id}
+# The values are checked with the other options, whose errors are translated.
+_CHANGES: Final[VolDictType] = {
+    vol.Required("changes"): {vol.In(("count_limit", "window")): object}
+}
+
+
+@callback
+def async_register_commands(hass: HomeAssistant) -> None:
+    """Register the commands."""
+    for command in (_subscribe, _tune, _try, _apply):
+        async_register_command(hass, command)
+
+
+@decorators.websocket_command(
+    {
+        vol.Required("type"): f"{DOMAIN}/subscribe",
+        vol.Optional("with_recent", default=False): bool,
+        **_ENTITY,
+    }
+)
+@callback
+def _subscribe(
+    hass: HomeAssistant, connection: ActiveConnection, msg: dict[str, Any]
+) -> None:
+    """Send a picture of a counter now, and again whenever it changes."""
+    entity_id, user = msg["entity_id"], connection.user
+    if not user.permissions.check_entity(entity_id, POLICY_READ):
+        raise Unauthorized(entity_id=entity_id, permission=POLICY_READ)
+    send = partial(connection.send_event, msg["id"])
+    connection.send_result(msg["id"])
+    feed = Feed(hass, entity_id, user, msg["with_recent"], send)
+    connection.subscriptions[msg["id"]] = feed.close
+
+
+@decorators.require_admin
+@decorators.websocket_command({vol.Required("type"): f"{DOMAIN}/tune", **_ENTITY})
+@callback
+def _tune(
+    hass: HomeAssistant, connection: ActiveConnection, msg: dict[str, Any]
+) -> None:
+    """Read a counter's history, and keep it until the caller unsubscribes."""
+
+    def send(answer: dict[str, Any]) -> None:
+        # The frontend does not tell a card the ID of its subscription.
+        connection.send_event(msg["id"], {"tuning": msg["id"], **answer})
+
+    tuner = Tuner(_running(hass, msg["entity_id"]), send)
+    connection.subscriptions[msg["id"]] = tuner
+    connection.send_result(msg["id"])
+    tuner.send_chart({})
+
+
+@decorators.require_admin
+@decorators.websocket_command(
+    {
+        vol.Required("type"): f"{DOMAIN}/try",
+        vol.Required("tuning"): int,
+        **_CHANGES,
+    }
+)
+@callback
+def _try(
+    hass: HomeAssistant, connection: ActiveConnection, msg: dict[str, Any]
+) -> None:
+    """Have the `tune` subscription with this ID send a chart for other settings."""
+    if isinstance(tuner := connection.subscriptions.get(msg["tuning"]), Tuner):
+        connection.send_result(msg["id"])
+        tuner.send_chart(msg["changes"])
+    else:
+        connection.send_error(msg["id"], ERR_NOT_FOUND, "That tuning is not open.")
+
+
+@decorators.require_admin
+@decorators.websocket_command(
+    {vol.Required("type"): f"{DOMAIN}/apply", **_ENTITY, **_CHANGES}
+)
+@callback
+def _apply(
+    hass: HomeAssistant, connection: ActiveConnection, msg: dict[str, Any]
+) -> None:
+    """Save a limit or a window in a counter's options."""
+    async_apply(_running(hass, msg["entity_id"]), msg["changes"])
+    connection.send_result(msg["id"])
+
+
+def _running(hass: HomeAssistant, entity_id: str) -> Runtime:
+    entry = entry_of(hass, entity_id)
+    if entry is None or entry.state is not ConfigEntryState.LOADED:
+        raise CounterError("no_counter")
+    runtime: Runtime = entry.runtime_data
+    return runtime

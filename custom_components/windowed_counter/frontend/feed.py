@@ -1,0 +1,106 @@
+"""Keeps one open card up to date, for as long as it is open."""
+
+from asyncio import TimerHandle
+from collections.abc import Callable
+from functools import partial
+from typing import Any, Final
+
+from homeassistant.auth.models import User
+from homeassistant.auth.permissions.const import POLICY_READ
+from homeassistant.config_entries import ConfigEntry, ConfigEntryState
+from homeassistant.core import CALLBACK_TYPE, HomeAssistant, callback
+from homeassistant.helpers import entity_registry as er
+from homeassistant.helpers.event import async_track_entity_registry_updated_event
+
+from ..runtime.lookup import entry_of
+from .lanes import Lanes
+from .picture import Picture
+
+# The seconds between two pictures. Ranking many sources takes longer, so each source
+# adds a little, up to a second in all.
+_PAUSE: Final = 0.25
+_PAUSE_PER_SOURCE: Final = 0.75 / 10_000
+_ON_ITS_WAY: Final = (
+    ConfigEntryState.NOT_LOADED,
+    ConfigEntryState.SETUP_IN_PROGRESS,
+    ConfigEntryState.UNLOAD_IN_PROGRESS,
+)
+
+
+class Feed:
+    """Sends a picture of a counter after each change, but only so often.
+
+    A reload replaces the counter's runtime, and an entity ID can pass to another
+    counter. So the feed looks the counter up afresh for each picture.
+    """
+
+    def __init__(
+        self,
+        hass: HomeAssistant,
+        entity_id: str,
+        user: User,
+        with_recent: bool,
+        send: Callable[[dict[str, Any]], None],
+    ) -> None:
+        self._hass = hass
+        self._entity_id = entity_id
+        self._user = user
+        self._with_recent = with_recent
+        self._send = send
+        self._lanes = Lanes()
+        self._timer: TimerHandle | None = None
+        self._quiet_until = 0.0
+        self._listening: list[CALLBACK_TYPE] = []
+        self._stop_tracking = async_track_entity_registry_updated_event(
+            hass, entity_id, self._changed
+        )
+        self._send_picture()
+
+    @callback
+    def close(self) -> None:
+        """Leave nothing behind that the counter would have to call."""
+        self._stop_tracking()
+        self._stop_listening()
+        if self._timer:
+            self._timer.cancel()
+
+    @callback
+    def _changed(self, *_: Any) -> None:
+        if self._timer is None:
+            self._timer = self._hass.loop.call_at(self._quiet_until, self._send_picture)
+
+    def _stop_listening(self) -> None:
+        while self._listening:
+            self._listening.pop()()
+
+    def _send_picture(self) -> None:
+        self._timer = None
+        self._quiet_until = self._hass.loop.time() + _PAUSE
+        self._stop_listening()
+        if (entry := entry_of(self._hass, self._entity_id)) is None:
+            self._send({"absent": "missing"})
+            return
+        self._listening.append(entry.async_on_state_change(self._changed))
+        if reason := self._why_absent(entry):
+            self._send({"absent": reason})
+            return
+        runtime = entry.runtime_data
+        runtime.change_listeners.append(self._changed)
+        self._listening.append(partial(runtime.change_listeners.remove, self._changed))
+        self._send(Picture(runtime, self._user, self._lanes).take(self._with_recent))
+        self._quiet_until += _PAUSE_PER_SOURCE * len(runtime.counter.cycles)
+        if self._lanes.is_behind:
+            self._changed()
+
+    def _why_absent(self, entry: ConfigEntry) -> str | None:
+        """Return why there is no picture of this counter, if there is none."""
+        entity = er.async_get(self._hass).async_get(self._entity_id)
+        if entry.disabled_by or (entity and entity.disabled):
+            return "disabled"
+        if entry.state is not ConfigEntryState.LOADED:
+            return "waiting" if entry.state in _ON_ITS_WAY else "failed"
+        # The card may name any of the entities, but it shows what the status shows.
+        may_read = self._user.permissions.check_entity
+        if not may_read(entry.runtime_data.entity_id, POLICY_READ):
+            return "forbidden"
+        return None

@@ -1,0 +1,160 @@
+"""What a card is told about a counter. All times are the server's wall times in ms."""
+
+from collections.abc import Sequence
+from itertools import islice
+from typing import Any, Final
+
+from homeassistant.auth.models import User
+from homeassistant.auth.permissions.const import POLICY_CONTROL, POLICY_READ
+from homeassistant.core import valid_entity_id
+
+from ..engine.cycle import Cycle
+from ..engine.marks import Mark
+from ..engine.model import NEVER
+from ..engine.windows import CalendarWindow
+from ..runtime.runtime import Runtime
+from ..sources.names import name_of_source
+from .all_clear import all_clear_at
+from .lanes import Lanes, gather
+
+MOST_SOURCES: Final = 20
+_MOST_COOLING: Final = 5
+_LONGEST_STATE: Final = 100
+
+
+class Picture:
+    """A counter at one moment, as far as one user may see it."""
+
+    def __init__(self, runtime: Runtime, user: User, lanes: Lanes) -> None:
+        self._runtime = runtime
+        self._counter = counter = runtime.counter
+        self._user = user
+        self._lanes = lanes
+        self._now = runtime.clock.now()
+        self._is_separate = counter.settings.grouping == "separate"
+        window = counter.window
+        self._period = (
+            window.period_at(self._now) if isinstance(window, CalendarWindow) else None
+        )
+
+    def take(self, with_recent: bool) -> dict[str, Any]:
+        """Return the picture. Its size does not depend on how much has been counted."""
+        runtime, counter, user = self._runtime, self._counter, self._user
+        settings = counter.settings
+        picture = {
+            "now": self._wall(self._now),
+            "is_paused": runtime.clock.is_paused,
+            "entity_id": runtime.entity_id,
+            "name": runtime.entry.title,
+            "rule": settings.rule,
+            "limit": counter.count_limit,
+            "all_clear_at": all_clear_at(counter.rule),
+            "window": None if self._period else counter.window.length,
+            "window_mode": settings.window_mode,
+            "cooldown": settings.cooldown,
+            "is_disabled": counter.disabled,
+            "problem": runtime.repairs.problem,
+            "last_trigger": self._last_trigger(),
+            "cycles": [self._cycle(cycle) for cycle in self._cycles()],
+            "sources": len(counter.cycles) if self._is_separate else None,
+            "may_control": user.permissions.check_entity(
+                runtime.entity_id, POLICY_CONTROL
+            ),
+            "may_tune": user.is_admin,
+        }
+        return picture | {"recent": self._recent()} if with_recent else picture
+
+    def _cycles(self) -> list[Cycle]:
+        """Return the worst cycles, and some in a cooldown, whose zero ranks last."""
+        counter = self._counter
+        cycles = counter.worst(MOST_SOURCES) or [counter.cycle()]
+        listed = {cycle.key for cycle in cycles}
+        cooling = (
+            cycle
+            for cycle in reversed(counter.cycles.values())
+            if cycle.phase == "cooldown" and cycle.key not in listed
+        )
+        return [*cycles, *islice(cooling, _MOST_COOLING)]
+
+    def _cycle(self, cycle: Cycle) -> dict[str, Any]:
+        counter, wall = self._counter, self._wall
+        marks = self._lanes.marks_of(cycle, self._now)
+        period = self._period
+        if cycle.phase == "counting" and not (period or counter.window.slides):
+            period = (wall(cycle.started), wall(cycle.ends))
+        span = period[1] - period[0] if period else counter.window.length
+        bar_length, bars = gather(marks, span)
+        return {
+            "source": self._source(cycle.key),
+            "state": counter.state_of(cycle),
+            "count": cycle.count,
+            "ends": None if cycle.ends == NEVER else wall(cycle.ends),
+            "below_limit_at": self._below_limit_at(cycle, marks),
+            "active_since": (
+                None if cycle.active_since is None else wall(cycle.active_since)
+            ),
+            "watched_from": wall(cycle.watched_from) if counter.rule.watches else None,
+            "period": period,
+            "bar_length": bar_length,
+            "bars": [(wall(start), count) for start, count in bars],
+            # These candidates left no mark, or did more than leave one.
+            "notable": [
+                (time, outcome)
+                for time, key, _, outcome in self._runtime.recent
+                if outcome != "counted"
+                and (not self._is_separate or (key or "") == cycle.key)
+            ],
+        }
+
+    def _below_limit_at(self, cycle: Cycle, marks: Sequence[Mark]) -> int | None:
+        """Return when the count will fall below the limit, if nothing more comes."""
+        limit, window = self._counter.count_limit, self._counter.window
+        if limit is None or cycle.count < limit:
+            return None
+        if window.slides and len(marks) >= limit:
+            return self._wall(marks[-limit][1] + window.length)
+        return self._wall(cycle.ends)
+
+    def _last_trigger(self) -> dict[str, Any] | None:
+        """Return when the counter last triggered, and for which source if known."""
+        counter = self._counter
+        if (triggered := counter.last_triggered) is None:
+            return None
+        keys = [
+            key
+            for time, key, _, outcome in self._runtime.recent
+            if (time, outcome) == (triggered, "triggered")
+        ]
+        # Silence triggers with no candidate. Its episode is the newest one.
+        if not keys and (newest := next(reversed(counter.active), None)):
+            since = counter.cycles[newest].active_since
+            if since is not None and since + counter.wall_offset == triggered:
+                keys.append(newest)
+        source = self._source(keys[-1]) if keys and self._is_separate else None
+        return {"time": triggered, "source": source}
+
+    def _recent(self) -> list[dict[str, Any]]:
+        # A trigger's state can be any entity's, whatever its key is.
+        sees_states = self._user.permissions.access_all_entities(POLICY_READ)
+        return [
+            {
+                "time": time,
+                "source": self._source(key),
+                "state": state[:_LONGEST_STATE] if state and sees_states else None,
+                "outcome": outcome,
+            }
+            for time, key, state, outcome in reversed(self._runtime.recent)
+        ]
+
+    def _source(self, key: str | None) -> dict[str, str] | None:
+        """Return a key and its name, but neither for an entity that the user lacks."""
+        if not key:
+            return None
+        may_read = self._user.permissions.check_entity
+        if valid_entity_id(key) and not may_read(key, POLICY_READ):
+            return {}
+        hass, options = self._runtime.hass, self._runtime.entry.options
+        return {"key": key, "name": name_of_source(hass, options, key)}
+
+    def _wall(self, moment: int) -> int:
+        return moment + self._runtime.clock.offset

@@ -1,0 +1,53 @@
+// The buttons at the foot of the card.
+
+import { IconButton, make } from "./dom.js";
+import { ACTION_ICONS, clearingAction } from "./status.js";
+
+export const CONTROLS_STYLES = `
+  footer { display: flex; flex: none; margin: auto -8px 0; }
+  footer .clear, footer .tune { flex: 0 1 auto; }
+  footer .spacer { flex: 1; }
+  footer .gate .label { display: none; }
+  @container (min-width: 261px) and (max-width: 335px) {
+    footer .tune .label, footer .why ha-icon { display: none; }
+    footer .icon-button { min-width: 34px; }
+  }
+  @container (max-width: 260px) {
+    footer .label, footer .spacer { display: none; }
+    footer .icon-button { flex: 1; min-width: 0; padding: 0; }
+  }
+`;
+
+export class Controls {
+  constructor({ act, explain, tune }) {
+    this._why = new IconButton("why", explain);
+    this._tune = new IconButton("tune", tune);
+    this._clear = new IconButton("clear", () => {
+      if (!this._question || window.confirm(this._question)) act(this._clearing);
+    });
+    this._gate = new IconButton("gate", () => act(this._gating));
+    const [why, tuning, clear, gate] = [this._why, this._tune, this._clear, this._gate].map(
+      (button) => button.element,
+    );
+    this.element = make("footer", {}, why, tuning, make("div.spacer"), clear, gate);
+  }
+
+  /** `sourcesShown` is how many of the counter's sources the user can see. */
+  show(picture, sourcesShown, locale) {
+    const { say } = locale;
+    this._why.show("mdi:help-circle-outline", say("why"));
+    this._tune.show("mdi:tune-variant", say("tune"));
+    this._tune.element.hidden = !picture.may_tune;
+
+    this._clearing = clearingAction(picture, picture.cycles);
+    const action = this._clearing ?? "reset";
+    const label = say(picture.sources === null ? action : `${action}_all`);
+    this._clear.show(ACTION_ICONS[action], label, Boolean(this._clearing));
+    const clearsUnseen = picture.sources > Math.max(1, sourcesShown);
+    this._question = clearsUnseen && say("clear_all", { count: locale.number(picture.sources) });
+
+    this._gating = picture.is_disabled ? "enable" : "disable";
+    this._gate.show(ACTION_ICONS[this._gating], say(this._gating));
+    this._clear.element.hidden = this._gate.element.hidden = !picture.may_control;
+  }
+}

@@ -1,0 +1,108 @@
+// What shows on the dashboard. It lays the parts out, and hands each its share of a picture.
+
+import { Controls } from "./controls.js";
+import { make, setText } from "./dom.js";
+import { SECOND } from "./locale.js";
+import { Meter } from "./meter.js";
+import { SourceList } from "./sources.js";
+import { describe, describeTrigger } from "./status.js";
+import { Axis, Timeline } from "./timeline.js";
+
+export class Face {
+  /** `handlers` has `act`, `explain`, `tune`, `showDetails` and `redraw`. */
+  constructor(handlers) {
+    this._name = make("button.name.one-line");
+    this._name.onclick = handlers.showDetails;
+    this._status = ["worst", "word", "joint", "detail"].map((part) => make(`span.${part}`));
+    this._meter = new Meter();
+    this._timeline = new Timeline();
+    this._axis = new Axis();
+    this._sources = new SourceList(handlers.act, handlers.redraw);
+    this._controls = new Controls(handlers);
+    const noted = (kind, icon) => make(kind, {}, make("ha-icon", { icon }), make("span"));
+    this._problem = noted("a.problem", "mdi:alert-outline");
+    this._trigger = noted("div.last-trigger", "mdi:bell-ring-outline");
+    this._body = make(
+      "div.body",
+      {},
+      this._problem,
+      this._meter.bar,
+      this._timeline.element,
+      this._sources.element,
+      this._axis.element,
+      this._sources.unlisted,
+      this._sources.more,
+      this._trigger,
+    );
+    const status = make("div.status", {}, ...this._status);
+    const header = make("header", {}, this._name, this._meter.score, status);
+    const frame = make("div.frame", {}, header, this._body, this._controls.element);
+    this.element = make("ha-card", {}, frame);
+    this.element.onanimationend = () => this.element.classList.remove("flash");
+  }
+
+  /** `absence` says why there is no current picture, and `problem` names an open repair. */
+  show({ name, picture, absence, problem, isLow, locale }) {
+    this._flashIfTriggered(picture);
+    Object.assign(this, { _picture: picture, _absence: absence, _isLow: isLow, _locale: locale });
+    setText(this._name, name);
+    this._name.title = name;
+    const { classList } = this.element;
+    classList.toggle("low", isLow);
+    classList.toggle("absent", Boolean(absence));
+    classList.toggle("empty", !picture);
+    for (const part of [this._meter.score, this._body, this._controls.element]) {
+      part.hidden = !picture;
+      part.inert = Boolean(absence);
+    }
+    if (absence || !picture) this._showStatus({ tone: "rest", detail: absence });
+    if (!picture) return;
+
+    const [worst] = picture.cycles;
+    this._meter.show(worst.count, picture.limit, locale);
+    this._timeline.show(picture, worst);
+    // A low card has no room for the list, so it shows the worst source alone.
+    this._sources.show(isLow ? { ...picture, sources: 0 } : picture, locale);
+    this._timeline.element.hidden = this._sources.shown > 0;
+    this._axis.show(picture, worst.period, locale);
+    this._controls.show(picture, this._sources.shown, locale);
+
+    this._problem.hidden = !problem;
+    setText(this._problem.lastChild, problem ?? "");
+    if (picture.may_tune) this._problem.href = "/config/repairs";
+    this._trigger.hidden = !picture.last_trigger;
+    // A trigger of `at_most` only says that one was let through.
+    const flash = picture.rule === "at_most" ? "var(--tone)" : "var(--alarm)";
+    this.element.style.setProperty("--flash", flash);
+  }
+
+  /** Moves to the present, and returns how soon it is worth moving again. */
+  tick(now) {
+    const [picture, locale] = [this._picture, this._locale];
+    const [worst] = picture.cycles;
+    const source = picture.sources ? locale.source(worst.source) : "";
+    const status = { source, ...describe(picture, worst, now, locale) };
+    const trigger = describeTrigger(picture, now, locale);
+    // A low card has no line for the trigger, so it goes wherever the status leaves room.
+    if (this._isLow) status.detail ||= trigger;
+    if (!this._absence) this._showStatus(status);
+    setText(this._trigger.lastChild, trigger);
+    return Math.min(SECOND, this._timeline.tick(now), this._sources.tick(now));
+  }
+
+  _showStatus({ source, word, detail, tone }) {
+    const texts = [source && `${source}: `, word, word && detail && " · ", detail];
+    this._status.forEach((part, index) => setText(part, texts[index] || ""));
+    this.element.dataset.tone = tone;
+  }
+
+  _flashIfTriggered(picture) {
+    const before = this._picture;
+    if (!picture?.last_trigger || before?.entity_id !== picture.entity_id) return;
+    const isNew = picture.last_trigger.time !== before.last_trigger?.time;
+    // A trigger that happened while the card was out of sight is no news.
+    if (isNew && picture.now - picture.last_trigger.time < 5 * SECOND) {
+      this.element.classList.add("flash");
+    }
+  }
+}

@@ -1,0 +1,56 @@
+// Says how a cycle stands: one word, a colour, and what happens next.
+
+/** Returns the `word`, `detail` and `tone` of one of a picture's cycles. */
+export function describe(picture, cycle, now, locale) {
+  const [word, tone, detail] = verdict(picture, cycle, now, locale);
+  if (!picture.is_disabled) return { word: locale.say(word), tone, detail };
+  // A disabled counter does not watch for silence, but its counts still expire.
+  const isOn = cycle.state === "active";
+  return {
+    word: locale.say("disabled"),
+    tone: isOn ? tone : "rest",
+    detail: isOn ? locale.say(word) : picture.rule === "too_rarely" ? "" : detail,
+  };
+}
+
+function verdict(picture, cycle, now, locale) {
+  const until = (key, time) => locale.say(key, { duration: locale.timeLeft(time - now) });
+  if (cycle.state === "active") {
+    const values = {
+      duration: locale.timePassed(now - cycle.active_since),
+      count: locale.number(picture.all_clear_at),
+    };
+    return [picture.rule, "alarm", locale.say("active_for", values)];
+  }
+  if (cycle.state === "cooldown") return ["cooldown", "hold", until("ends_in", cycle.ends)];
+  if (cycle.state === "full") return ["full", "hold", until("room_in", cycle.below_limit_at)];
+  if (picture.rule === "too_rarely") {
+    const turnsOn = Math.max(cycle.below_limit_at ?? 0, cycle.watched_from + picture.window);
+    const detail = until("too_rarely_in", turnsOn);
+    return cycle.below_limit_at ? ["enough", "good", detail] : ["watching", "busy", detail];
+  }
+  if (cycle.state === "idle") return ["ready", "rest", ""];
+  return ["counting", "busy", until(cycle.period ? "window_ends_in" : "expires_in", cycle.ends)];
+}
+
+/** Returns the line about the last trigger, which outlasts the flash. */
+export function describeTrigger({ last_trigger: trigger }, now, locale) {
+  if (!trigger) return "";
+  const when = locale.say("triggered_ago", { duration: locale.timePassed(now - trigger.time) });
+  return trigger.source ? `${when} · ${locale.source(trigger.source)}` : when;
+}
+
+/** Returns the action that takes these cycles back to the start, or nothing if none would. */
+export function clearingAction(picture, cycles) {
+  if (cycles.some((cycle) => cycle.state === "cooldown")) return "stop";
+  // A reset also starts a watch for silence over.
+  const isUseful = picture.rule === "too_rarely" || cycles.some((cycle) => cycle.count);
+  return isUseful ? "reset" : undefined;
+}
+
+export const ACTION_ICONS = {
+  reset: "mdi:restore",
+  stop: "mdi:stop-circle-outline",
+  disable: "mdi:pause",
+  enable: "mdi:play",
+};

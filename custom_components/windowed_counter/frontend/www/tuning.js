@@ -1,0 +1,170 @@
+// The tuning panel. It tries limits and windows on the last week, and saves the chosen ones.
+
+import { Chart } from "./chart.js";
+import { make, showText } from "./dom.js";
+import { DOMAIN } from "./entities.js";
+import { LimitKnob, WindowKnob } from "./knobs.js";
+import { SECOND } from "./locale.js";
+import { openPanel } from "./panel.js";
+import { Subscription } from "./subscription.js";
+
+// The figures that tell each rule's story.
+const FIGURES = {
+  nth: ["triggers", "busiest", "candidates"],
+  too_often: ["triggers", "longest_episode", "busiest", "all_clear_at"],
+  too_rarely: ["triggers", "longest_episode", "longest_silence", "all_clear_at"],
+  at_most: ["triggers", "held_back", "busiest"],
+  tally: ["candidates", "busiest"],
+};
+
+export const TUNING_STYLES = `
+  dialog.tuning { --width: 820px; }
+  .figures { display: grid; grid-template-columns: repeat(auto-fit, minmax(120px, 1fr)); gap: 8px;
+    margin: 0; }
+  .figures > div { display: flex; flex-direction: column; justify-content: space-between;
+    padding: 8px 12px; border-radius: 12px; background: var(--wash); }
+  .figures dt { font-size: 12px; line-height: 16px; color: var(--secondary-text-color); }
+  .figures dd { margin: 0; font-size: clamp(16px, 3.4cqi, 22px); font-weight: 500;
+    font-variant-numeric: tabular-nums; }
+  dialog .notice { padding: 10px 12px; border-radius: 12px; background: var(--wash);
+    overflow-wrap: anywhere; }
+  .choices { display: flex; justify-content: end; gap: 8px; position: sticky; bottom: 0;
+    margin-block: -8px; padding-block: 8px; background: var(--surface); }
+  .choices button { min-height: 40px; padding: 0 20px; border-radius: 20px; font-weight: 500;
+    color: var(--primary-color); }
+  .choices .apply { color: var(--text-primary-color); background: var(--primary-color); }
+  .choices .apply:disabled { color: var(--disabled-text-color); background: var(--wash);
+    cursor: default; }
+`;
+
+export class TuningPanel {
+  constructor(parent, hass, picture, name, locale, onClose) {
+    Object.assign(this, { _hass: hass, _picture: picture, _locale: locale });
+    const { say } = locale;
+    const moved = () => this._moved();
+    this._limit = picture.limit && new LimitKnob(picture.limit, locale, moved);
+    this._window = picture.window && new WindowKnob(picture.window, locale, moved);
+    this._knobs = [this._limit, this._window].filter(Boolean);
+    this._inForce = this._asked = JSON.stringify(this._changes());
+
+    this._figures = make("dl.figures", { hidden: "", "aria-live": "polite" });
+    this._chart = new Chart(picture.rule, locale, (limit) => this._limit.moveTo(limit));
+    this._chart.element.hidden = true;
+    this._notice = make("p.notice", { role: "status" }, say("reading_history"));
+    this._apply = make("button.apply", { disabled: "" }, say("apply"));
+    this._apply.onclick = () => this._save();
+    const cancel = make("button", {}, say("cancel"));
+    cancel.onclick = () => this.dialog.close();
+    const choices = make("div.choices", {}, cancel, this._apply);
+    choices.hidden = !this._knobs.length;
+
+    const subscription = new Subscription(
+      hass.connection,
+      { type: `${DOMAIN}/tune`, entity_id: picture.entity_id },
+      (answer) => this._hear(answer),
+      () => this._lost(),
+    );
+    const closed = () => {
+      subscription.close();
+      onClose();
+    };
+    this.dialog = openPanel(
+      parent,
+      { kind: "tuning", title: name, subtitle: say("tuning_about"), locale, onClose: closed },
+      this._figures,
+      this._chart.element,
+      this._notice,
+      ...this._knobs.map((knob) => knob.element),
+      choices,
+    );
+  }
+
+  _changes() {
+    return {
+      ...(this._limit && { count_limit: this._limit.value }),
+      ...(this._window && { window: this._window.value / SECOND }),
+    };
+  }
+
+  _moved() {
+    const isValid = this._knobs.every((knob) => knob.isValid);
+    this._apply.disabled = !isValid || JSON.stringify(this._changes()) === this._inForce;
+    this._chart.showLimit(this._limit?.value);
+    this._ask();
+  }
+
+  // Only one question is out at a time. What the user does meanwhile is asked next, so a
+  // drag redraws as fast as the server can answer, and builds up no queue.
+  _ask() {
+    const [tuning, changes] = [this._idleTuning, this._changes()];
+    if (tuning && JSON.stringify(changes) !== this._asked) {
+      this._asked = JSON.stringify(changes);
+      this._idleTuning = undefined;
+      this._hass.callWS({ type: `${DOMAIN}/try`, tuning, changes }).catch(() => this._lost());
+    }
+    this.dialog.setAttribute("aria-busy", !this._idleTuning);
+  }
+
+  _lost() {
+    // The subscription will come back, and begin again with the settings in force.
+    this._idleTuning = this._asked = undefined;
+    showText(this._notice, this._locale.say("absent_waiting"));
+  }
+
+  _hear({ tuning, chart, error }) {
+    this._figures.hidden = !chart;
+    this._chart.element.hidden = !chart?.series;
+    if (chart) this._show(chart);
+    else this._showError(error);
+    this._idleTuning = tuning;
+    this._ask();
+  }
+
+  _show(chart) {
+    const { say } = this._locale;
+    const tiles = FIGURES[this._picture.rule]
+      .filter((name) => chart.figures[name] !== null)
+      .map((name) => this._tile(name, chart.figures));
+    this._figures.replaceChildren(...tiles);
+    this._figures.hidden = !tiles.length;
+    if (chart.series) {
+      this._chart.show(chart.series, this._limit?.value);
+      this._limit?.reach(this._chart.top);
+    }
+    const names = chart.left_out.join(", ") + (chart.left_out_count > chart.left_out.length ? "…" : "");
+    const notices = [
+      !chart.series && say("hides_repeats"),
+      names && say("left_out", { names }),
+      chart.may_hold_reloads && say("with_reloads"),
+    ];
+    showText(this._notice, notices.filter(Boolean).join(" "));
+  }
+
+  _tile(name, figures) {
+    const locale = this._locale;
+    const isPassed = name === "triggers" && this._picture.rule === "at_most";
+    const value = name.startsWith("longest")
+      ? figures[name] ? locale.duration(figures[name] * SECOND) : "–"
+      : `${figures.at_least ? "≥ " : ""}${locale.number(figures[name])}`;
+    const label = locale.say(isPassed ? "outcome_passed" : `figure_${name}`);
+    return make(`div.${name}-figure`, {}, make("dt", {}, label), make("dd", {}, value));
+  }
+
+  async _showError(error) {
+    // The server's message is in the server's language, so the user's is looked up.
+    const key = `component.${DOMAIN}.exceptions.${error.translation_key}.message`;
+    const localize = await this._hass.loadBackendTranslation("exceptions", DOMAIN).catch(() => {});
+    const message = localize?.(key, error.translation_placeholders) || error.message;
+    showText(this._notice, message || this._locale.say("absent_waiting"));
+  }
+
+  async _save() {
+    const message = { type: `${DOMAIN}/apply`, entity_id: this._picture.entity_id };
+    try {
+      await this._hass.callWS({ ...message, changes: this._changes() });
+      this.dialog.close();
+    } catch (error) {
+      this._showError(error);
+    }
+  }
+}
