@@ -1,0 +1,158 @@
+"""What a picture holds."""
+
+import json
+
+import pytest
+
+from custom_components.windowed_counter.engine.marks import AllMarks
+from custom_components.windowed_counter.frontend.lanes import MOST_MARKS, gather
+
+from ..home import START, watching
+
+
+def wall(seconds):
+    return round((START.timestamp() + seconds) * 1000)
+
+
+async def count_at(home, *times, **data):
+    for time in times:
+        await home.until(time)
+        await home.act("count", **data)
+
+
+def flood(home, keys):
+    for key in keys:
+        home.entry.runtime_data.count({"key": key, "state": None, "data": None}, None)
+
+
+async def test_each_live_count_has_a_mark_in_the_servers_time(home, card):
+    await home.add(count_limit=5, window=60)
+    await count_at(home, 1, 20, 50)
+    await home.until(70)
+    picture = await card.watch()
+    (cycle,) = picture["cycles"]
+    assert (picture["now"], picture["limit"], picture["window"]) == (wall(70), 5, 60000)
+    assert cycle["bars"] == [[wall(20), 1], [wall(50), 1]]
+    assert (cycle["count"], cycle["ends"], cycle["period"]) == (2, wall(80), None)
+    assert (picture["may_control"], picture["may_tune"]) == (True, True)
+    assert "recent" not in picture
+
+
+@pytest.mark.parametrize(
+    ("mode", "period"), [("fixed", (5, 65)), ("day", (-37_800, 48_600))]
+)
+async def test_a_window_that_stands_still_has_a_period(home, card, mode, period):
+    await home.add(window=60, window_mode=mode)
+    await count_at(home, 5, 10)
+    (cycle,) = (await card.watch())["cycles"]
+    assert cycle["period"] == [wall(time) for time in period]
+
+
+def test_many_marks_become_a_few_bars_that_lose_none():
+    marks = AllMarks(("", 7 * number) for number in range(100_000))
+    length, bars = gather(marks, 700_000)
+    assert len(bars) <= MOST_MARKS + 1
+    assert sum(count for _, count in bars) == 100_000
+    for start, count in (bars[0], bars[30], bars[-1]):
+        assert count == sum(start <= time < start + length for _, time in marks)
+
+
+async def test_a_large_distinct_count_is_current_and_its_bars_catch_up(home, card):
+    await home.add(rule="tally", grouping="distinct")
+    flood(home, map(str, range(3000)))
+    await card.watch()
+    flood(home, ["one more"])
+    (cycle,) = (await card.latest())["cycles"]
+    assert (cycle["count"], sum(count for _, count in cycle["bars"])) == (3001, 3000)
+    await home.wait(10)
+    (cycle,) = (await card.latest())["cycles"]
+    assert sum(count for _, count in cycle["bars"]) == 3001
+    assert not home.timers_of("Feed")
+
+
+async def test_sources_come_worst_first_and_only_so_many(home, card):
+    await home.add(grouping="separate", count_limit=4, cooldown=60)
+    flood(home, [*"aaaa", *map(str, range(500)), *"bbccc"])
+    picture = await card.watch(with_recent=True)
+    rows = [(c["source"]["key"], c["count"], c["state"]) for c in picture["cycles"]]
+    assert rows[:2] == [("c", 3, "counting"), ("b", 2, "counting")]
+    assert rows[20:] == [("a", 0, "cooldown")]
+    assert (picture["sources"], len(picture["recent"])) == (503, 50)
+    assert len(json.dumps(picture)) < 15_000
+
+
+async def test_a_trigger_is_put_down_to_its_own_source(home, card):
+    await home.add(grouping="separate", count_limit=2)
+    await home.count_keys("back", "front", "front")
+    picture = await card.watch()
+    (back,) = picture["cycles"]
+    assert (back["source"]["name"], back["notable"]) == ("back", [])
+    front = {"key": "front", "name": "front"}
+    assert picture["last_trigger"] == {"time": wall(0), "source": front}
+
+
+async def test_silence_is_put_down_to_its_source(home, card):
+    await home.report("sensor.a", "0", friendly_name="Attic")
+    await home.report("sensor.b", "0")
+    sources = watching("sensor.a", "sensor.b")
+    await home.add(**sources, rule="too_rarely", grouping="separate", window=60)
+    await home.until(30)
+    await home.report("sensor.b", "1")
+    await home.until(70)
+    picture = await card.watch()
+    quiet, heard = picture["cycles"]
+    assert (quiet["state"], quiet["active_since"]) == ("active", wall(62))
+    assert (heard["watched_from"], heard["below_limit_at"]) == (wall(2), wall(91))
+    assert picture["last_trigger"]["source"]["name"] == "Attic"
+
+
+@pytest.mark.parametrize(("mode", "room_at"), [("sliding", 62), ("day", 48_600)])
+async def test_it_says_when_there_is_room_again(home, card, mode, room_at):
+    await home.add(rule="at_most", count_limit=3, window=60, window_mode=mode)
+    await count_at(home, 1, 2, 3)
+    await home.act("setcountlimit", count_limit=2)
+    (cycle,) = (await card.watch())["cycles"]
+    assert (cycle["state"], cycle["below_limit_at"]) == ("full", wall(room_at))
+
+
+@pytest.mark.parametrize(
+    ("rule", "options", "all_clear_at"),
+    [
+        ("too_often", {"count_limit": 5}, 2),
+        ("too_often", {"count_limit": 1}, 0),
+        ("too_often", {"count_limit": 5, "clear_at": 4}, 4),
+        ("too_rarely", {"count_limit": 100_000}, 100_000),
+        ("too_rarely", {"count_limit": 2, "clear_at": 6}, 6),
+        ("nth", {}, None),
+    ],
+)
+async def test_it_names_the_all_clear(home, card, rule, options, all_clear_at):
+    await home.add(rule=rule, **options)
+    assert (await card.watch())["all_clear_at"] == all_clear_at
+
+
+async def test_it_says_what_became_of_each_candidate(home, card):
+    gate = {"condition": "state", "entity_id": "switch.gate", "state": "on"}
+    await home.report("switch.gate", "on")
+    await home.add(count_limit=2, min_gap=5, cooldown=60, conditions=[gate])
+    await card.watch(with_recent=True)
+    await count_at(home, 2, 3, 10, 20, key="bell")
+    await card.latest()
+    await home.report("switch.gate", "off")
+    await count_at(home, 30)
+    picture = await card.latest()
+    assert [(each["time"], each["outcome"]) for each in picture["recent"]] == [
+        (wall(30), "conditions"),
+        (wall(20), "cooldown"),
+        (wall(10), "triggered"),
+        (wall(3), "min_gap"),
+        (wall(2), "counted"),
+    ]
+    assert len(picture["cycles"][0]["notable"]) == 4
+
+
+async def test_it_names_an_open_repair(home, card):
+    await home.add()
+    await card.watch()
+    home.entry.runtime_data.repairs.report("source_empty")
+    assert (await card.latest())["problem"] == "source_empty"
