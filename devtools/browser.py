@@ -2,9 +2,10 @@
 
 import json
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
+from uuid import uuid4
 
 from playwright.sync_api import Browser, Locator, Page, sync_playwright
 
@@ -48,6 +49,21 @@ def open_page(
     return context.new_page()
 
 
+def add_dashboard(home: Instance, *sections: Sequence[Mapping[str, Any]]) -> str:
+    """Make a dashboard of counters' cards from their options, and return its path."""
+    path = f"cards-{uuid4().hex}"
+    card = {"type": "custom:windowed-counter-card"}
+    view = {
+        "type": "sections",
+        "sections": [
+            {"cards": [{**card, **options} for options in cards]} for cards in sections
+        ],
+    }
+    home.command("lovelace/dashboards/create", url_path=path, title="Counters")
+    home.command("lovelace/config/save", url_path=path, config={"views": [view]})
+    return f"/{path}"
+
+
 def field(page: Page, name: str) -> Locator:
     """Return the open form's field for an option."""
     page.locator("step-flow-form ha-selector").first.wait_for()
@@ -56,14 +72,15 @@ def field(page: Page, name: str) -> Locator:
     return fields.nth(names.index(name))
 
 
-def start_flow(page: Page, choice: str) -> None:
-    """Go from the Helpers page to the first form of a new counter."""
+def start_flow(page: Page, rule: str, kind: str) -> None:
+    """Go from the Helpers page through the two menus, to a counter's first form."""
     page.goto("/config/helpers")
     page.get_by_role("button", name="Create helper").first.click()
     dialog = page.locator("dialog-helper-detail")
     dialog.locator("input").first.fill("Windowed")
     dialog.get_by_text("Windowed counter").click()
-    page.locator("step-flow-menu").get_by_text(choice).click()
+    for choice in (rule, kind):
+        page.locator("step-flow-menu").get_by_text(choice).click()
 
 
 def next_step(page: Page, title: str) -> None:

@@ -1,10 +1,15 @@
 """Real Home Assistant processes."""
 
+import re
 from contextlib import ExitStack
 
 import pytest
+from playwright.sync_api import expect
 
+from devtools.browser import chromium, open_page
 from devtools.instance import Instance, wait_for
+
+expect.set_options(timeout=20_000)
 
 # An automation that makes a notification of each trigger and each cooldown's end.
 CONFIG = {
@@ -85,3 +90,32 @@ def prepared(home, before):
 @pytest.fixture
 def home(boot):
     return boot()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture
+def new_page(browser, home):
+    """Return a function that opens a page, whose errors from our code fail the test."""
+    pages, errors = [], []
+
+    def note(line):
+        # A page may ask for a script while Home Assistant is starting.
+        if line.type == "error" and "Failed to load resource" not in line.text:
+            errors.append(f"{line.text} {line.location}")
+
+    def new_page(tokens=None, **options):
+        page = open_page(browser, home, tokens, **options)
+        page.on("pageerror", lambda error: errors.append(f"{error} {error.stack}"))
+        page.on("console", note)
+        pages.append(page)
+        return page
+
+    yield new_page
+    for page in pages:
+        page.context.close()
+    assert not [error for error in errors if re.search("windowed_counter[/.]", error)]

@@ -1,5 +1,6 @@
 """Each way of installing what is committed runs the main job outside the checkout."""
 
+import re
 import subprocess
 import sys
 import sysconfig
@@ -9,7 +10,9 @@ from pathlib import Path
 import httpx
 import pytest
 
-from devtools import ROOT
+from devtools import INTEGRATION, ROOT
+
+SCRIPTS = INTEGRATION / "frontend" / "www"
 
 
 def run(*command):
@@ -18,16 +21,18 @@ def run(*command):
 
 def check(home):
     home.run_main_job()
-    assert "windowed_counter/windowed-counter-card.js" in httpx.get(home.url).text
-    card = httpx.get(f"{home.url}/windowed_counter/windowed-counter-card.js")
-    assert "customElements.define" in card.text
+    (address,) = set(re.findall(r"/windowed_counter/\w+/", httpx.get(home.url).text))
+    for script in SCRIPTS.rglob("*.js"):
+        served = httpx.get(f"{home.url}{address}{script.relative_to(SCRIPTS)}")
+        assert served.is_success, script
+    assert "customElements.define" in httpx.get(f"{home.url}{address}card.js").text
     strings = home.command(
         "frontend/get_translations",
         language="de",
-        category="common",
+        category="entity",
         integration="windowed_counter",
     )["resources"]
-    assert strings["component.windowed_counter.common.card_stop"] == "Stoppen"
+    assert "Bereit" in strings.values()
     assert "count" in home.command("get_services")["windowed_counter"]
 
 

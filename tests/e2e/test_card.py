@@ -1,0 +1,260 @@
+"""The card in Chromium. Each test makes its own counters in one shared home."""
+
+import re
+import time
+
+import httpx
+import pytest
+from playwright.sync_api import expect
+
+from devtools.browser import add_dashboard
+from devtools.instance import Instance, wait_for
+from tests.e2e.helpers import count_of, query
+
+PHONE = {"width": 320, "height": 700}
+DESKTOP = {"width": 1400, "height": 900}
+
+
+@pytest.fixture(scope="module")
+def home(tmp_path_factory):
+    with Instance(tmp_path_factory.mktemp("home")) as home:
+        yield home
+
+
+def show_card(home, page, entity_id, **options):
+    page.goto(add_dashboard(home, [{"entity": entity_id, **options}]))
+    return page.locator("windowed-counter-card")
+
+
+def count(home, entity_id, times=1, **data):
+    for _ in range(times):
+        home.act("count", entity_id, **data)
+
+
+def pulse(home, entity_id, name, *states):
+    for state in states or ("on", "off"):
+        home.set_state(entity_id, state, friendly_name=name)
+
+
+def watch_turning_on(home, name, entity_ids, answers, rule="nth"):
+    source = {"name": name, "target": {"entity_id": entity_ids}}
+    home.create_counter("state", source, {"to": ["on"]}, answers, rule=rule)
+
+
+def test_it_counts_ticks_triggers_explains_and_obeys(home, new_page):
+    answers = {"count_limit": 2, "window": {"minutes": 2}, "cooldown": 600}
+    home.create_counter("action", {"name": "<b>x</b>"}, answers)
+    entity_id, page = "sensor.b_x_b", new_page(viewport=PHONE)
+    card = show_card(home, page, entity_id)
+    status, mark = card.locator(".status"), card.locator(".mark")
+    expect(card.locator(".name")).to_have_text("<b>x</b>")
+    expect(status).to_have_text("Ready")
+
+    count(home, entity_id)
+    expect(status).to_contain_text("Counting · oldest expires in 1 min")
+    expect(card.get_by_role("progressbar")).to_have_attribute("aria-valuenow", "1")
+    text, place = status.text_content(), mark.bounding_box()["x"]
+    expect(status).not_to_have_text(text)
+    assert wait_for(lambda: mark.bounding_box()["x"] < place)
+    card.get_by_role("button", name="Reset").click()
+    expect(status).to_have_text("Ready")
+    expect(mark).to_have_count(0)
+
+    card.locator("ha-card").evaluate(
+        "card => card.onanimationstart = () => (window.flashed = true)"
+    )
+    count(home, entity_id, 3, key="<i>y</i>")
+    page.wait_for_function("window.flashed")
+    expect(status).to_contain_text("Cooldown · ends in 9 min")
+    expect(card.locator(".flash")).to_have_count(0)
+    expect(card.locator(".last-trigger")).to_contain_text("Triggered")
+    expect(card.locator(".timeline .trigger")).to_be_visible()
+    expect(card.locator(".timeline .dropped")).to_have_count(1)
+
+    card.get_by_role("button", name="Why?").click()
+    expect(card.locator(".outcome")).to_have_text(
+        ["Held back by the cooldown", "Triggered", "Counted", "Counted"]
+    )
+    expect(card.locator(".what").first).to_have_text("<i>y</i>")
+    expect(card.locator("b, i")).to_have_count(0)
+    page.keyboard.press("Escape")
+
+    card.get_by_role("button", name="Stop").press("Enter")
+    expect(status).to_have_text("Ready")
+    page.keyboard.press("Tab")
+    page.keyboard.press("Space")
+    expect(status).to_have_text("Disabled")
+    page.keyboard.press("Space")
+    expect(status).to_have_text("Ready")
+
+
+def test_it_lists_live_sources_and_resets_one(home, new_page):
+    names = {
+        f"binary_sensor.{name}": name.title() for name in ("back", "front", "shed")
+    }
+    for entity_id, name in names.items():
+        pulse(home, entity_id, name, "off")
+    answers = {"count_limit": 3, "window": {"hours": 1}, "grouping": "separate"}
+    watch_turning_on(home, "Doors", list(names), answers, "too_often")
+    card = show_card(home, new_page(), "sensor.doors")
+    expect(card.locator(".status")).to_have_text("Ready")
+    for (entity_id, name), times in zip(names.items(), (2, 3, 1), strict=True):
+        pulse(home, entity_id, name, *("on", "off") * times)
+
+    rows = card.locator(".source")
+    expect(rows.locator(".source-name")).to_have_text(["Front", "Back", "Shed"])
+    expect(rows.locator(".count")).to_have_text(["3", "2", "1"])
+    expect(rows.locator(".word")).to_have_text(["Too often", "Counting", "Counting"])
+    expect(card.locator(".last-trigger")).to_contain_text("· Front")
+    card.get_by_role("button", name="Reset Front").click()
+    expect(rows.locator(".count")).to_have_text(["2", "1"])
+    card.get_by_role("button", name="Reset all").click()
+    expect(rows).to_have_count(0)
+
+
+def test_it_asks_before_it_clears_sources_that_it_does_not_show(home, new_page):
+    home.create_counter("action", {"name": "Keys"}, {"grouping": "separate"})
+    for key in "abcdefg":
+        count(home, "sensor.keys", key=key)
+    page, questions = new_page(), []
+    card = show_card(home, page, "sensor.keys")
+    page.on("dialog", lambda ask: (questions.append(ask.message), ask.dismiss()))
+    card.get_by_role("button", name="Reset all").click()
+    card.get_by_role("button", name="Show more (2)").click()
+    expect(card.locator(".source")).to_have_count(7)
+    assert len(query(home, "sensor.keys")["keys"]) == 7
+    card.get_by_role("button", name="Reset all").click()
+    expect(card.locator(".source")).to_have_count(0)
+    assert questions == ["Clear all 7 sources, including those that are not shown?"]
+
+
+@pytest.mark.parametrize(("name", "offset"), [("ahead", 180), ("behind", -180)])
+def test_it_uses_the_servers_time(home, new_page, name, offset):
+    home.create_counter("action", {"name": name}, {"count_limit": 1, "cooldown": 60})
+    page = new_page()
+    page.clock.set_system_time(time.time() + offset)
+    status = show_card(home, page, f"sensor.{name}").locator(".status")
+    expect(status).to_have_text("Ready")
+    assert abs(page.evaluate("Date.now()") / 1000 - time.time()) > 120
+    count(home, f"sensor.{name}")
+    expect(status).to_have_text(re.compile(r"Cooldown · ends in [45]\d\ssec"))
+
+
+def test_a_small_card_keeps_its_name_on_a_line_and_its_buttons(home, new_page):
+    name = "Filter changes in the utility room"
+    home.create_counter("action", {"name": name}, {"window": {"days": 30}})
+    entity_id = "sensor.filter_changes_in_the_utility_room"
+    count(home, entity_id)
+    size = {"columns": 6, "rows": 2}
+    card = show_card(home, new_page(viewport=PHONE), entity_id, grid_options=size)
+    expect(card.locator(".status")).to_contain_text("29 days 23 hr")
+    assert card.locator(".name").bounding_box()["height"] < 30
+    expect(card.locator("footer button")).to_have_count(4)
+    for part in card.locator("footer button, .timeline").all():
+        expect(part).to_be_in_viewport(ratio=0.99)
+
+
+def sign_in_as_guest(home):
+    login = {"username": "gast", "password": "gast"}
+    created = home.command(
+        "config/auth/create", name="Gast", group_ids=["system-users"]
+    )
+    home.command(
+        "config/auth_provider/homeassistant/create",
+        user_id=created["user"]["id"],
+        **login,
+    )
+    flows, client = f"{home.url}/auth/login_flow", {"client_id": home.client}
+    start = {"handler": ["homeassistant", None], "redirect_uri": home.client}
+    flow = httpx.post(flows, json=start | client).json()["flow_id"]
+    code = httpx.post(f"{flows}/{flow}", json=login | client).json()["result"]
+    return home.sign_in(code)
+
+
+def test_it_works_for_a_non_admin_in_their_language(home, new_page):
+    home.create_counter("action", {"name": "Guests"}, {"count_limit": 2000})
+    count(home, "sensor.guests")
+    page = new_page(sign_in_as_guest(home), locale="de")
+    card = show_card(home, page, "sensor.guests")
+    expect(card.locator("header .score")).to_have_text("1 / 2.000")
+    expect(card.locator(".status")).to_contain_text("Zählt · älteste verfällt in")
+    expect(card.locator("button.tune")).to_be_hidden()
+    card.get_by_role("button", name="Zurücksetzen").click()
+    expect(card.locator(".status")).to_have_text("Bereit")
+    card.get_by_role("button", name="Warum?").click()
+    expect(card.locator(".outcome")).to_have_text("Gezählt")
+
+
+def test_tuning_redraws_and_apply_saves(home, new_page):
+    pulse(home, "binary_sensor.motor", "Motor", "off", *("on", "off") * 4)
+    answers = {"count_limit": 5, "window": {"hours": 1}}
+    watch_turning_on(home, "Starts", ["binary_sensor.motor"], answers, "too_often")
+    page = new_page(viewport=DESKTOP)
+    card = show_card(home, page, "sensor.starts")
+    card.get_by_role("button", name="Tune").click()
+    triggers = card.locator(".triggers-figure dd")
+    limit = card.get_by_role("spinbutton", name="Limit")
+    apply = card.get_by_role("button", name="Apply")
+    expect(triggers).to_have_text("0")
+    expect(card.locator(".busiest-figure dd")).to_have_text("4")
+    expect(apply).to_be_disabled()
+
+    card.get_by_role("slider", name="Limit").press("ArrowLeft")
+    expect(triggers).to_have_text("1")
+    expect(card.locator(".flag")).to_have_count(1)
+    card.locator(".handle").drag_to(card.locator(".level").nth(1), force=True)
+    expect(limit).to_have_value("2")
+    limit.fill("2.5")
+    expect(apply).to_be_disabled()
+    limit.fill("3")
+
+    window = card.get_by_role("spinbutton", name="Window")
+    card.get_by_label("Unit").select_option(label="seconds")
+    window.fill("0.001")
+    expect(triggers).to_have_text("0")
+    card.get_by_label("Unit").select_option(label="hours")
+    window.fill("1.5")
+    expect(triggers).to_have_text("1")
+    apply.click()
+
+    expect(card.locator("dialog")).to_have_count(0)
+    expect(card.locator("header .score")).to_have_text("4 / 3")
+    expect(card.locator(".status")).to_contain_text("Too often")
+    assert home.state("sensor.starts")["attributes"]["window"] == 5400
+    pulse(home, "binary_sensor.motor", "Motor")
+    expect(card.locator("header .score")).to_have_text("5 / 3")
+    assert count_of(home, "sensor.starts") == 5
+
+
+def test_it_names_a_problem_and_a_disabled_counter(home, new_page):
+    source = {"name": "Lost", "target": {"entity_id": ["binary_sensor.gone"]}}
+    entry_id = home.create_counter("state", source, {"to": ["on"]}, {})
+    card = show_card(home, new_page(), "sensor.lost")
+    expect(card.locator(".problem")).to_have_text("Something is missing")
+    home.command("config_entries/disable", entry_id=entry_id, disabled_by="user")
+    expect(card.locator(".status")).to_contain_text("This counter is disabled")
+    home.command("config_entries/disable", entry_id=entry_id, disabled_by=None)
+    expect(card.locator(".status")).to_have_text("Ready")
+
+
+def test_the_picker_suggests_it_and_previews_it(home, new_page):
+    home.create_counter("action", {"name": "Picked"}, {})
+    page = new_page(viewport=DESKTOP)
+    card = show_card(home, page, "sensor.nothing")
+    expect(card).to_contain_text("Not a windowed counter: sensor.nothing")
+    page.goto(f"{page.url}?edit=1")
+    page.get_by_role("button", name="Add card").first.click()
+    dialog = page.locator("hui-dialog-create-card")
+    dialog.locator("input").first.fill("Picked")
+    dialog.get_by_text("Picked", exact=True).first.click()
+    expect(dialog.locator("windowed-counter-card .status")).to_have_text("Ready")
+
+    page.get_by_text("By card").click()
+    picker = page.locator("hui-card-picker")
+    picker.locator("input").first.fill("Windowed")
+    expect(picker.locator("windowed-counter-card").first).to_contain_text("Why?")
+    picker.locator(".card").filter(has_text="Windowed counter").first.click()
+    editor = page.locator("hui-dialog-edit-card")
+    editor.locator("ha-selector-text input").fill("My own")
+    expect(editor.locator("windowed-counter-card .name")).to_have_text("My own")
+    expect(editor.locator("windowed-counter-card header .count")).to_be_visible()

@@ -1,0 +1,104 @@
+"""The forms and the automation editor in Chromium, against the demo home."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from devtools.browser import add_target, field, next_step, start_flow
+from devtools.demo import DASHBOARD, demo_home
+from devtools.instance import wait_for
+
+NTH = "When it has happened N times"
+
+
+@pytest.fixture(scope="module")
+def home():
+    with demo_home() as home:
+        yield home
+
+
+def test_a_newcomer_signs_in_to_nothing_and_sees_a_trigger(browser, home):
+    page = browser.new_page()
+    page.goto(f"{home.url}/{DASHBOARD}")
+    expect(page.locator(".last-trigger:visible").first).to_be_visible(timeout=60_000)
+    page.close()
+    assert wait_for(lambda: home.command("persistent_notification/get"))
+
+
+def test_create_with_a_preview_then_edit(home, new_page):
+    page = new_page()
+    start_flow(page, NTH, "Readings above")
+    field(page, "name").locator("input").fill("Steam")
+    add_target(page, "Bathroom humidity")
+    field(page, "above").locator("input").fill("55")
+    page.get_by_text("Each reading in the range").click()
+    next_step(page, "When to trigger")
+
+    preview = page.locator("entity-preview-row")
+    expect(preview).to_contain_text(re.compile(r"[1-9]\d* triggers in the last 7 days"))
+    field(page, "count_limit").locator("input").fill("500")
+    # The answer depends on whether the demo's sensor has repeated a reading by now.
+    expect(preview).to_contain_text(re.compile(r"\b0 triggers|Cannot tell"))
+    page.get_by_role("button", name="Submit").click()
+    page.get_by_role("button", name=re.compile("finish", re.I)).click()
+    assert home.state("sensor.steam")["attributes"]["count_limit"] == 500
+
+    page.goto("/history?more-info-entity-id=sensor.steam")
+    page.get_by_role("button", name="Settings").click()
+    page.get_by_text("Windowed counter options").click(force=True)
+    expect(field(page, "above").locator("input")).to_have_value("55")
+    next_step(page, "When to trigger")
+    limit = field(page, "count_limit").locator("input")
+    limit.fill("2.5")
+    page.get_by_role("button", name="Submit").click()
+    expect(page.locator("ha-form ha-alert")).to_contain_text("whole number")
+    field(page, "count_limit").locator("input").fill("7")
+    page.get_by_role("button", name="Submit").click()
+    wait_for(lambda: home.state("sensor.steam")["attributes"].get("count_limit") == 7)
+
+
+def test_create_with_the_trigger_editor(home, new_page):
+    page = new_page()
+    start_flow(page, NTH, "Automation triggers")
+    field(page, "name").locator("input").fill("Logins")
+    pick(page, "trigger", "Manual event received")
+    page.locator("ha-automation-trigger-event input").first.fill("login_failed")
+    next_step(page, "When to trigger")
+    expect(page.locator("entity-preview-row")).to_have_count(0)
+    page.get_by_role("button", name="Submit").click()
+    page.get_by_role("button", name=re.compile("finish", re.I)).click()
+    home.api("events/login_failed", {})
+    wait_for(lambda: home.state("sensor.logins_count")["state"] == "1")
+
+
+def pick(page, part, name):
+    page.get_by_role("button", name=f"Add {part}").click()
+    dialog = page.locator("add-automation-element-dialog")
+    dialog.locator("input").first.fill(name)
+    dialog.get_by_text(name, exact=True).first.click()
+    dialog.locator("input").first.wait_for(state="detached")
+
+
+def test_an_automation_that_is_saved_in_the_editor_runs(home, new_page):
+    home.create_counter("action", {"name": "Knocks"}, {"count_limit": 2})
+    page = new_page(viewport={"width": 1400, "height": 900})
+    page.goto("/config/automation/edit/new")
+    pick(page, "trigger", "Windowed counter triggered")
+    add_target(page, "Knocks")
+    pick(page, "action", "Fire manual event")
+    page.locator("ha-automation-action-event input").first.fill("knocked")
+    page.keyboard.press("Tab")
+    page.get_by_role("button", name="Save").last.click()
+    dialog = page.locator("ha-dialog-automation-save")
+    dialog.locator("input").first.fill("Answer the door")
+    dialog.get_by_role("button", name="Save").click()
+
+    def automation():
+        states = {state["entity_id"]: state for state in home.api("states")}
+        return states.get("automation.answer_the_door")
+
+    assert wait_for(automation)["attributes"]["last_triggered"] is None
+    for _ in range(2):
+        home.act("count", "sensor.knocks")
+    assert wait_for(lambda: automation()["attributes"]["last_triggered"])
