@@ -23,12 +23,11 @@ from ..runtime.editing import async_save_options
 from ..runtime.runtime import Runtime
 from ..settings.errors import CounterError, InvalidValue
 from ..settings.options import tidy_options
-from ..sources.names import name_of_key
+from ..sources.names import list_names, name_of_key
 from .all_clear import all_clear_at
 
 # A week in half hours.
 STRETCHES: Final = 336
-_NAMES_LISTED: Final = 3
 
 
 class Tuner:
@@ -86,11 +85,10 @@ class Tuner:
         trial = self._latest = await async_try(hass, past, settings, STRETCHES, density)
         figures = report(hass, trial)
         del figures["times"], figures["summary"]
-        left_out = figures.pop("left_out")
+        left_out = [name_of_key(hass, key) for key in figures.pop("left_out")]
         return {
             "figures": figures | {"all_clear_at": _all_clear_at(settings)},
-            "left_out": [name_of_key(hass, key) for key in left_out[:_NAMES_LISTED]],
-            "left_out_count": len(left_out),
+            "left_out": list_names(left_out),
             "may_hold_reloads": past.may_hold_reloads,
             "series": None if past.hides_repeats else _series(trial),
         }

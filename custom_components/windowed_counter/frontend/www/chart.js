@@ -130,9 +130,10 @@ export class Chart {
   _drawShortfalls(limit) {
     const { counts, start, end, whole_from: wholeFrom } = this._series;
     const first = (counts.length * (wholeFrom - start)) / (end - start);
-    const gaps = counts.map((count, index) =>
-      count < limit && index >= first ? `M${index} ${this.top - limit}h1V${this.top - count}h-1z` : "",
-    );
+    const gaps = counts.map((count, index) => {
+      const isShort = count < limit && index >= first;
+      return isShort ? `M${index} ${this.top - limit}h1V${this.top - count}h-1z` : "";
+    });
     this._areas[1].firstChild.setAttribute("d", gaps.join(""));
   }
 

@@ -34,7 +34,8 @@ export class Meter {
     // A small limit gets a segment for each count, so that it can be read without the digits.
     const segments = limit <= MOST_SEGMENTS ? limit : 1;
     if (this.bar.children.length !== segments) {
-      this.bar.replaceChildren(...Array.from({ length: segments }, () => make("div", {}, make("div"))));
+      const segment = () => make("div", {}, make("div"));
+      this.bar.replaceChildren(...Array.from({ length: segments }, segment));
     }
     [...this.bar.children].forEach((segment, index) => {
       const share = Math.min(1, (count / limit) * segments - index);

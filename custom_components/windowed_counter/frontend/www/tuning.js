@@ -131,10 +131,9 @@ export class TuningPanel {
       this._chart.show(chart.series, this._limit?.value);
       this._limit?.reach(this._chart.top);
     }
-    const names = chart.left_out.join(", ") + (chart.left_out_count > chart.left_out.length ? "…" : "");
     const notices = [
       !chart.series && say("hides_repeats"),
-      names && say("left_out", { names }),
+      chart.left_out && say("left_out", { names: chart.left_out }),
       chart.may_hold_reloads && say("with_reloads"),
     ];
     showText(this._notice, notices.filter(Boolean).join(" "));
