@@ -113,8 +113,7 @@ class Machine:
         """Drop a cycle's expired counts, and work out when it is next due."""
         now = self.now
         if cycle.phase == "counting":
-            self.window.trim(cycle, now)
-            cycle.ends = self.window.ends(cycle) if cycle.count else now
+            cycle.ends = self.window.ends(cycle, now)
         cycle.due = cycle.ends
         if self.rule.watches and not self.disabled:
             watched = cycle.watched_from + self.window.length

@@ -26,11 +26,8 @@ class Window:
     def begin(self, now: int) -> None:
         """Get ready for a cycle's first count."""
 
-    def trim(self, cycle: Cycle, now: int) -> None:
-        """Drop those of a cycle's counts that have expired ahead of the others."""
-
-    def ends(self, cycle: Cycle) -> int:
-        """Return when a cycle's count next falls."""
+    def ends(self, cycle: Cycle, now: int) -> int:
+        """Drop the counts that expire one by one, and return when the next falls."""
         return cycle.started + self.length
 
     def follow_clock(self, now: int, wall_offset: int, zone: tzinfo) -> None:
@@ -43,11 +40,13 @@ class SlidingWindow(Window):
     slides = True
 
     @override
-    def trim(self, cycle: Cycle, now: int) -> None:
-        cycle.live.drop_until(now - self.length)
-        cycle.unmarked = 0
-        if cycle.live:
-            cycle.started = cycle.live.oldest()
+    def ends(self, cycle: Cycle, now: int) -> int:
+        live, cycle.unmarked = cycle.live, 0
+        live.drop_until(now - self.length)
+        if not live:
+            return now
+        cycle.started = live.oldest()
+        return cycle.started + self.length
 
 
 class CalendarWindow(Window):
@@ -79,8 +78,8 @@ class CalendarWindow(Window):
             self.deadline = self.period[1] - self._wall_offset
 
     @override
-    def ends(self, cycle: Cycle) -> int:
-        return self.deadline
+    def ends(self, cycle: Cycle, now: int) -> int:
+        return self.deadline if cycle.count else now
 
     @override
     def follow_clock(self, now: int, wall_offset: int, zone: tzinfo) -> None:
