@@ -104,12 +104,18 @@ async def _side_by_side(
     )
 
     def cells(figures: list[float]) -> list[str]:
-        cpu, rows, written = figures
-        ratios = (f"{a / b:.2f}" for a, b in zip(figures, theirs, strict=True))
-        return [f"{cpu:,.0f}", f"{rows:.2f}", f"{written:,.0f}", *ratios]
+        cost, rival = Cost(*figures), Cost(*theirs)
+        return [
+            f"{cost.cpu:,.0f} ({cost.recorder_cpu:,.0f})",
+            f"{cost.written:,.0f} ({cost.recorder_written:,.0f})",
+            f"{cost.rows:.2f}",
+            f"{cost.cpu / rival.cpu:.2f}",
+            f"{cost.written / rival.written:.2f}",
+            f"{cost.rows / rival.rows:.2f}",
+        ]
 
     return [
-        ["Recipe", "CPU µs", "Rows", "Bytes", "CPU ÷", "Rows ÷", "Bytes ÷"],
+        ["Recipe", "CPU µs", "Bytes", "Rows", "CPU ÷", "Bytes ÷", "Rows ÷"],
         *(
             [name, *cells(f)]
             for name, f in zip(names[1:], [theirs, *ours], strict=True)

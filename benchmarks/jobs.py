@@ -16,6 +16,7 @@ from custom_components.windowed_counter.const import DOMAIN
 from custom_components.windowed_counter.engine.rules import RULES
 from custom_components.windowed_counter.flow.forms import rule_form
 from custom_components.windowed_counter.flow.preview import Preview
+from custom_components.windowed_counter.frontend.tuning import Tuner
 
 from .compare import Table
 from .rig import SOURCE, Rig, rig
@@ -91,7 +92,7 @@ async def _large_file(what: str, size: int, data: Any, **options: Any) -> Figure
             lambda _: bench.hass.services.async_call(
                 DOMAIN, "count", {"entity_id": "sensor.counter", "key": "key 0"}, True
             ),
-            30,
+            45,
             pause=1,
         )
         runtime.count({"key": "key 1", "state": None, "data": None}, None)
@@ -115,6 +116,17 @@ async def _many_counts(size: int) -> Figures:
 
 async def _many_keys(size: int) -> Figures:
     return await _large_file("keys of 8 KiB", size, "x" * 8000, grouping="separate")
+
+
+async def _tune(bench: Rig, candidates: int, **options: Any) -> tuple[float, float]:
+    """Time the slower of two redraws of the card's chart, each with a new window."""
+    entry_id = await bench.add_counter("Tuned", **_WATCH, **options)
+    await bench.hass.async_block_till_done(wait_background_tasks=True)
+    runtime = bench.hass.config_entries.async_get_known_entry(entry_id).runtime_data
+    tuner = Tuner(runtime, lambda _: None)
+    if (await tuner.async_chart({}))["figures"]["candidates"] < candidates - 1:
+        raise AssertionError(f"tuning {options} missed rows")
+    return max([await _timed(tuner.async_chart({"window": s})) for s in (10, 3600)])
 
 
 async def _history(rows: int) -> Figures:
@@ -152,19 +164,17 @@ async def _history(rows: int) -> Figures:
                 DOMAIN, "backtest", {"entity_id": "sensor.nth"}, True, None, None, True
             )
         )
+        options = {**_WATCH, "rule": "nth"}
+        preview = Preview(hass, rule_form(options, False, True), options, None)
+        if (await preview.async_row({}))["attributes"]["candidates"] < rows - 1:
+            raise AssertionError("the preview missed rows")
+        edited = preview.async_row({"count_limit": 200})
+        timings["Preview after an edit, by rows"] = await _timed(edited)
         for rule in RULES:
-            options = {**_WATCH, "rule": rule}
-            preview = Preview(hass, rule_form(options, False, True), options, None)
-            if (await preview.async_row({}))["attributes"]["candidates"] < rows - 1:
-                raise AssertionError(f"the preview of {rule} missed rows")
-            timings[f"Preview of `{rule}` after an edit, by rows"] = max(
-                [
-                    await _timed(
-                        preview.async_row({"count_limit": n, "window": window})
-                    )
-                    for n, window in ((3, 900), (3, 10), (200, 900))
-                ]
-            )
+            timings[f"Tuning `{rule}`, by rows"] = await _tune(bench, rows, rule=rule)
+        timings["Tuning `too_often` where half of the rows count"] = await _tune(
+            bench, rows // 2, rule="too_often", to=["on"]
+        )
     longest = max(wait for _, wait in timings.values())
     figures = {name: took for name, (took, _) in timings.items()}
     return figures | {"The loop's longest wait in those, by rows": longest}

@@ -31,11 +31,14 @@ class Cost(NamedTuple):
     cpu: float
     rows: float
     written: float
+    # The part of the CPU and of the bytes that falls to the recorder's thread.
+    recorder_cpu: float
+    recorder_written: float
 
 
-def _bytes_written() -> int:
-    """Return how many bytes this process has caused to be sent to the disk."""
-    lines = Path("/proc/self/io").read_text().splitlines()
+def _bytes_written(task: str) -> int:
+    """Return how many bytes a process or a thread has caused to be sent to the disk."""
+    lines = Path(f"/proc/{task}/io").read_text().splitlines()
     return int(dict(line.split(": ") for line in lines)["write_bytes"])
 
 
@@ -94,15 +97,26 @@ class Rig:
         await asyncio.sleep(rest)
         rows = await self._settled_rows()
         gc.collect()
-        started, written = time.process_time(), _bytes_written()
+        before = self._spent()
         for number in range(times):
             await occur(number)
             await asyncio.sleep(pause)
         await asyncio.sleep(rest)
         await self._settle()
-        cpu, written = time.process_time() - started, _bytes_written() - written
-        rows = await self._settled_rows() - rows
-        return Cost(cpu * 1e6 / times, rows / times, written / times)
+        cpu, *others = (
+            (end - start) / times
+            for start, end in zip(before, self._spent(), strict=True)
+        )
+        return Cost(cpu, (await self._settled_rows() - rows) / times, *others)
+
+    def _spent(self) -> tuple[float, ...]:
+        thread = recorder.get_instance(self.hass)
+        return (
+            time.process_time() * 1e6,
+            _bytes_written("self"),
+            time.clock_gettime(time.pthread_getcpuclockid(thread.ident or 0)) * 1e6,
+            _bytes_written(f"self/task/{thread.native_id}"),
+        )
 
     async def _settle(self) -> None:
         await self.hass.async_block_till_done()
