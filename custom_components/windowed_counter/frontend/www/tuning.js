@@ -16,6 +16,12 @@ const FIGURES = {
   at_most: ["triggers", "held_back", "busiest"],
   tally: ["candidates", "busiest"],
 };
+// Some rules have a word of their own for a trigger, which the form's preview uses too.
+const TRIGGERS_CALLED = {
+  too_often: "figure_episodes",
+  too_rarely: "figure_episodes",
+  at_most: "outcome_passed",
+};
 
 export const TUNING_STYLES = `
   dialog.tuning { --width: 820px; }
@@ -141,11 +147,11 @@ export class TuningPanel {
 
   _tile(name, figures) {
     const locale = this._locale;
-    const isPassed = name === "triggers" && this._picture.rule === "at_most";
     const value = name.startsWith("longest")
       ? figures[name] ? locale.duration(figures[name] * SECOND) : "–"
       : `${figures.at_least ? "≥ " : ""}${locale.number(figures[name])}`;
-    const label = locale.say(isPassed ? "outcome_passed" : `figure_${name}`);
+    const ownWord = name === "triggers" && TRIGGERS_CALLED[this._picture.rule];
+    const label = locale.say(ownWord || `figure_${name}`);
     return make(`div.${name}-figure`, {}, make("dt", {}, label), make("dd", {}, value));
   }
 

@@ -71,6 +71,7 @@ export default {
   "figure_candidates": "Vorkommnisse",
   "figure_busiest": "Vollstes Zeitfenster",
   "figure_held_back": "Zurückgehalten",
+  "figure_episodes": "Episoden",
   "figure_longest_episode": "Längste Episode",
   "figure_longest_silence": "Längste Stille",
   "figure_all_clear_at": "Entwarnung bei",

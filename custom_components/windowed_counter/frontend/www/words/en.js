@@ -71,6 +71,7 @@ export default {
   "figure_candidates": "Times it happened",
   "figure_busiest": "Busiest window",
   "figure_held_back": "Held back",
+  "figure_episodes": "Episodes",
   "figure_longest_episode": "Longest episode",
   "figure_longest_silence": "Longest silence",
   "figure_all_clear_at": "All-clear at",

@@ -71,6 +71,7 @@ export default {
   "figure_candidates": "Veces que ocurrió",
   "figure_busiest": "Ventana más llena",
   "figure_held_back": "Retenido",
+  "figure_episodes": "Episodios",
   "figure_longest_episode": "Episodio más largo",
   "figure_longest_silence": "Silencio más largo",
   "figure_all_clear_at": "Fin de alerta en",

@@ -71,6 +71,7 @@ export default {
   "figure_candidates": "Occurrences",
   "figure_busiest": "Fenêtre la plus chargée",
   "figure_held_back": "Retenu",
+  "figure_episodes": "Épisodes",
   "figure_longest_episode": "Épisode le plus long",
   "figure_longest_silence": "Silence le plus long",
   "figure_all_clear_at": "Fin d’alerte à",

@@ -71,6 +71,7 @@ export default {
   "figure_candidates": "Keren gebeurd",
   "figure_busiest": "Drukste tijdvenster",
   "figure_held_back": "Tegengehouden",
+  "figure_episodes": "Episodes",
   "figure_longest_episode": "Langste episode",
   "figure_longest_silence": "Langste stilte",
   "figure_all_clear_at": "Sein veilig bij",
