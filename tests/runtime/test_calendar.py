@@ -73,6 +73,18 @@ async def test_a_cooldown_runs_on_past_midnight(home):
     )
 
 
+async def test_a_cooldown_past_midnight_still_keeps_to_the_budget(home):
+    await home.jump(MIDNIGHT - 10)
+    await home.add(count_limit=1, window_mode="day", cooldown=3600)
+    await home.act("count")
+    await home.wait(120)
+    writes = async_capture_events(home.hass, "state_changed")
+    for _ in range(200):
+        await home.act("count")
+        await home.wait(1)
+    assert len(writes) <= 60 + 21
+
+
 @pytest.mark.parametrize("stalls", [False, True])
 async def test_the_final_count_is_shown_though_the_budget_is_spent(home, stalls):
     await home.jump(MIDNIGHT - 5)

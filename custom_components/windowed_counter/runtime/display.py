@@ -91,10 +91,10 @@ class Display:
         counter, status = self._counter, self.describe()
         budget, self._budget, self.is_stale = self._budget, None, False
         self.due, self.next_look = NEVER, next_refresh(counter, self._countdown)
-        if isinstance(counter.window, CalendarWindow) and counter.cycles:
-            self.period_ends = counter.window.deadline
-        else:
-            self.period_ends = NEVER
+        window, self.period_ends = counter.window, NEVER
+        # A cooldown can outlast the period, which then has no final count to show.
+        if isinstance(window, CalendarWindow) and window.deadline > counter.now:
+            self.period_ends = window.deadline if counter.cycles else NEVER
         if status != self.status:
             self.status = status
             if budget:
