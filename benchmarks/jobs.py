@@ -86,13 +86,13 @@ async def _large_file(what: str, size: int, data: Any, **options: Any) -> Figure
             runtime.keeper.saver.journal.path.unlink()
             await entries.async_unload(entry_id)
 
-        await asyncio.sleep(1.1)
-        await bench.hass.async_block_till_done()
+        # The registries are saved 10 s late, and these counts are synced after 30 s.
+        await asyncio.sleep(33)
         lone = await bench.measure(
             lambda _: bench.hass.services.async_call(
                 DOMAIN, "count", {"entity_id": "sensor.counter", "key": "key 0"}, True
             ),
-            45,
+            90,
             pause=1,
         )
         runtime.count({"key": "key 1", "state": None, "data": None}, None)

@@ -137,14 +137,12 @@ async def rules(rounds: int) -> Table:
     table = [
         ["Rule", "One sensor, limit 100", "`count` action, 1,000 keys", "10,000 keys"]
     ]
-    for rule in RULES:
-        runs = [
-            (
-                await _flood(rule),
-                await _separate(1000, rule),
-                await _separate(10_000, rule),
-            )
-            for _ in range(rounds)
-        ]
+    # The rules take turns, because later runs in one process tend to be slower.
+    costs: dict[str, list[tuple[float, ...]]] = {rule: [] for rule in RULES}
+    for _ in range(rounds):
+        for rule, runs in costs.items():
+            keyed = [await _separate(keys, rule) for keys in (1000, 10_000)]
+            runs.append((await _flood(rule), *keyed))
+    for rule, runs in costs.items():
         table.append([f"`{rule}`", *(f"{min(r):.1f}" for r in zip(*runs, strict=True))])
     return table
