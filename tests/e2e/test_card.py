@@ -258,3 +258,26 @@ def test_the_picker_suggests_it_and_previews_it(home, new_page):
     editor.locator("ha-selector-text input").fill("My own")
     expect(editor.locator("windowed-counter-card .name")).to_have_text("My own")
     expect(editor.locator("windowed-counter-card header .count")).to_be_visible()
+
+
+def test_a_button_shows_its_whole_label_or_none(home, new_page):
+    home.create_counter("action", {"name": "Long words"}, {"grouping": "separate"})
+    card = show_card(home, new_page(viewport=DESKTOP, locale="de"), "sensor.long_words")
+    expect(card.locator("footer .clear")).to_have_text("Alle zurücksetzen")
+
+    def shown_at(width):
+        """Return how much of each label is in sight, in percent."""
+        card.evaluate("(card, width) => (card.style.width = `${width}px`)", width)
+        return card.locator("footer :is(.tune, .clear) .label").evaluate_all(
+            """labels => labels.map(label => {
+                const box = label.getBoundingClientRect();
+                const button = label.parentElement.getBoundingClientRect();
+                const width = Math.min(box.right, button.right) - box.left;
+                const isAway = box.top >= button.bottom;
+                return isAway ? 0 : Math.round(10 * width / label.scrollWidth) * 10;
+            })"""
+        )
+
+    shares = [shown_at(width) for width in range(265, 450, 5)]
+    assert {share for pair in shares for share in pair} == {0, 100}
+    assert shares[-1] == [100, 100]

@@ -3,13 +3,22 @@
 import { IconButton, make } from "./dom.js";
 import { ACTION_ICONS, clearingAction } from "./status.js";
 
+// Words differ in length between languages. A label that has no room wraps onto a second
+// line, which is out of sight, so that its button shows an icon and not half a word.
 export const CONTROLS_STYLES = `
   footer { display: flex; flex: none; margin: auto -8px 0; }
-  footer .clear, footer .tune { flex: 0 1 auto; }
-  footer .spacer { flex: 1; }
+  footer .spacer { margin-inline: auto; }
   footer .gate .label { display: none; }
+  @container (min-width: 261px) {
+    footer .tune { flex: 1 1 0; max-width: max-content; }
+    footer .clear { flex: 0 1 auto; }
+    footer .tune, footer .clear { flex-wrap: wrap; height: 0; overflow: hidden; }
+    footer .tune { justify-content: start; }
+    footer .clear { justify-content: end; }
+    footer :is(.tune, .clear) > * { display: flex; align-items: center; height: 100%; }
+  }
   @container (min-width: 261px) and (max-width: 335px) {
-    footer .tune .label, footer .why ha-icon { display: none; }
+    footer .why ha-icon { display: none; }
     footer .icon-button { min-width: 34px; }
   }
   @container (max-width: 260px) {

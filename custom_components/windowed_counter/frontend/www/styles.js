@@ -32,7 +32,6 @@ const SHARED = `
     min-height: 40px; min-width: 40px; padding: 0 8px; font-size: 13px; font-weight: 500;
     white-space: nowrap; color: var(--primary-color); --mdc-icon-size: 18px; }
   .icon-button ha-icon { display: flex; flex: none; }
-  .icon-button .label { overflow: hidden; text-overflow: ellipsis; }
   @media (hover) { .icon-button:hover { background: var(--wash); } }
   .icon-button[aria-disabled="true"] { color: var(--disabled-text-color); background: none;
     cursor: default; }
