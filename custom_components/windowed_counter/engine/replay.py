@@ -4,7 +4,7 @@ from array import array
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import UTC, tzinfo
-from itertools import batched, chain, takewhile
+from itertools import chain, islice
 from threading import Event
 from typing import Final
 
@@ -38,9 +38,13 @@ class Inputs:
 
     def until(self, cancelled: Event) -> Iterator[tuple[int, Candidate | Signal]]:
         """Return the inputs with their times, but stop early once nobody waits."""
+        # A batch is not gathered into a list. Holding thousands of pairs would wake the
+        # garbage collector, which stops every thread.
         pairs = zip(self.times, self.items, strict=True)
-        batches = batched(pairs, _BATCH, strict=False)
-        return chain.from_iterable(takewhile(lambda _: not cancelled.is_set(), batches))
+        starts = range(0, len(self.times), _BATCH)
+        return chain.from_iterable(
+            islice(pairs, _BATCH) for _ in starts if not cancelled.is_set()
+        )
 
 
 class Replay:
