@@ -251,9 +251,8 @@ class Counter(Machine):
         else:
             renews = settings.cooldown_mode == "until_quiet" and settings.cooldown
             if reason == "cooldown" and renews:
-                cycle.ends = cycle.due = self.now + settings.cooldown
-                self.due = min(self.due, cycle.due)
-                self.cycles.note(cycle)
+                cycle.ends = self.now + settings.cooldown
+                self._schedule(cycle)
         cycle.ignored_count += 1
         cycle.last_ignored = self.now + self.wall_offset
         fields = {"ignored": True, "reason": reason, "candidate": candidate}

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 from heapq import heapify, heappop, heappush
-from operator import attrgetter
-from typing import Any
+from typing import Any, Final
 
 from .cycle import Cycle
 from .model import NEVER
+
+_SPARE_DEADLINES: Final = 50
 
 
 class _Ranking:
@@ -52,10 +53,11 @@ class Cycles(dict[str, Cycle]):
         self._unsaved: dict[str, int] = {}
         self._sizes: dict[str, int] = {}
         self._marks = 0
-        self._by_due = _Ranking(attrgetter("due"))
+        # A heap of deadlines and their keys. Those that have been moved are skipped.
+        self._agenda: list[tuple[int, str]] = []
         self._by_rank = _Ranking(rank)
         self._by_age = _Ranking(lambda cycle: cycle.started if cycle.live else NEVER)
-        self._rankings = (self._by_due, self._by_rank, self._by_age)
+        self._rankings = (self._by_rank, self._by_age)
 
     def note(self, cycle: Cycle, new_marks: int = 0) -> None:
         """Add a cycle, or take note that it has changed."""
@@ -63,6 +65,14 @@ class Cycles(dict[str, Cycle]):
         self[key] = cycle
         self._notes[key] = self._notes.get(key, 0) + new_marks
         self.most_marks += new_marks
+
+    def plan(self, cycle: Cycle, due: int) -> None:
+        """Take note of a cycle, and of when it is next due."""
+        cycle.due = due
+        self.note(cycle)
+        heappush(self._agenda, (due, cycle.key))
+        if len(self._agenda) > 3 * len(self) + _SPARE_DEADLINES:
+            self._agenda = sorted((cycle.due, key) for key, cycle in self.items())
 
     def remove(self, key: str) -> None:
         """Forget a cycle."""
@@ -81,7 +91,13 @@ class Cycles(dict[str, Cycle]):
 
     def soonest(self) -> Cycle | None:
         """Return the cycle that is due first."""
-        return self._first(self._by_due)
+        agenda = self._agenda
+        while agenda:
+            due, key = agenda[0]
+            if (cycle := self.get(key)) and cycle.due == due:
+                return cycle
+            heappop(agenda)
+        return None
 
     def foremost(self) -> Cycle | None:
         """Return the cycle that the rule ranks first."""

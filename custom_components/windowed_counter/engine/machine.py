@@ -114,14 +114,14 @@ class Machine:
         now = self.now
         if cycle.phase == "counting":
             cycle.ends = self.window.ends(cycle, now)
-        cycle.due = cycle.ends
+        due = cycle.ends
         if self.rule.watches and not self.disabled:
             watched = cycle.watched_from + self.window.length
-            if now < watched < cycle.due:
-                cycle.due = watched
-        self.cycles.note(cycle)
-        if cycle.due < self.due:
-            self.due = cycle.due
+            if now < watched < due:
+                due = watched
+        self.cycles.plan(cycle, due)
+        if due < self.due:
+            self.due = due
 
     def _schedule_all(self) -> None:
         for cycle in self.cycles.values():
@@ -130,7 +130,8 @@ class Machine:
             count = cycle.count
             self._schedule(cycle)
             if was_due or (cycle.count != count and self.rule.has_episodes):
-                cycle.due = self.due = self.now
+                self.cycles.plan(cycle, self.now)
+                self.due = self.now
 
     def _attend(self, cycle: Cycle, cause: Cause) -> None:
         """Deal with a cycle that is due."""
