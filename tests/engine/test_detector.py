@@ -52,6 +52,8 @@ def reports(to=""):
         (reports("a"), "| unknown^ a | unknown^ a | _^ a*"),
         (ThresholdFilter(above=200, hysteresis=50), "0 210* 190 | 0^ 190^ 210 0 210*"),
         (ThresholdFilter(above=200, hysteresis=50), "0 210* | 0^ 190 210*"),
+        (ThresholdFilter(above=200, hysteresis=50), "210^ | 190^ 210 0 210*"),
+        (ThresholdFilter(above=200, hysteresis=50), "0 210* | 0^ | 190^ 210*"),
         (ThresholdFilter(above=200), "0 | unknown^ 210* | 0^ 210^ 220"),
         (changes(to="b", from_="a"), "a b* c b a unknown b*"),
         (

@@ -64,6 +64,11 @@ class NumberDetector(Detector):
             self.unit, self.foreign_unit = self.foreign_unit, None
 
     @override
+    def interrupt(self) -> None:
+        # A baseline that has lasted until now was real, and the next will replace it.
+        self._armed = self._armed_after(self._last)
+
+    @override
     def memory(self) -> dict[str, Any]:
         return {
             "bounds": self._bounds(),
