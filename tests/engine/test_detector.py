@@ -34,8 +34,8 @@ def reports(to=""):
 @pytest.mark.parametrize(
     ("rule", "story"),
     # A star marks each report that must count, and = one that changes nothing.
-    # _ is the empty state, ~ a placeholder and | a restart. ^ marks a report made
-    # during start-up, and $ one made during a shutdown.
+    # _ is the empty state, ~ a placeholder, | a restart and / an edit of the counter.
+    # ^ marks a report made during start-up, and $ one made during a shutdown.
     [
         (changes(), "on off* on*"),
         (changes(), "unavailable on unavailable on unknown off*"),
@@ -47,6 +47,16 @@ def reports(to=""):
         (changes(to="on"), "off | unknown on* | off^ on^ on= off$ | unknown on"),
         (changes(to="on"), "| off^ unavailable^ on*"),
         (changes(to="unavailable"), "on ~ unavailable on ~ on unavailable*"),
+        (changes(to="unavailable"), "on | unknown^ unavailable* unknown unavailable"),
+        (changes(to="unavailable"), "on unavailable* | unknown^ unavailable"),
+        (changes(to="unavailable"), "on ~ unavailable unknown unavailable*"),
+        (changes(to="unavailable"), "on | unknown^ unavailable^ unknown unavailable"),
+        (changes(to="unavailable"), "on unknown ~ unavailable | unavailable"),
+        (changes(to="unavailable"), "| unknown^ unavailable"),
+        (changes(to="unavailable"), "on unknown / unknown^ unavailable*"),
+        (changes(to="unknown"), "on ~ unknown unknown unavailable unknown on unknown*"),
+        (changes(to="unavailable"), "on ~ / unavailable^ unknown unavailable*"),
+        (reports("a"), "a* unavailable unknown / unknown^ a unknown / unknown^ a*"),
         (reports("a"), "a* a=* a b unknown a* unknown a* _ a*"),
         (reports("a"), "unavailable a unavailable unknown a ~ a a=* b unavailable a*"),
         (reports("a"), "| unknown^ a | unknown^ a | _^ a*"),
@@ -80,10 +90,11 @@ def reports(to=""):
 def test_story(rule, story):
     detector = detector_for(rule)
     for step in story.split():
-        if step == "|":
+        if step in "|/":
             memory, detector = detector.memory(), detector_for(rule)
             detector.recall(json.loads(json.dumps(memory)))
-            detector.interrupt()
+            if step == "|":
+                detector.interrupt()
             continue
         state = step.rstrip("=*^$").replace("_", "").replace("~", "unavailable")
         stage = {"^": "starting", "$": "stopping"}.get(step[-1], "running")

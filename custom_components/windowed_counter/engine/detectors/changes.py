@@ -52,30 +52,39 @@ class ChangeDetector(Detector):
         # or a restart, it may just be the old one coming back.
         self._was_unknown = False
         self._was_away = False
+        # True from a restart or a reload until the entity has a value again.
+        self._is_waking = False
 
     @override
     def interrupt(self) -> None:
-        self._may_drop_out = False
-        self._was_away = True
+        self._was_away = self._is_waking = True
+        self._was_unknown = False
 
     @override
     def memory(self) -> dict[str, Any]:
-        return {"last": self._last}
+        flags = {
+            "has_dropped_out": not self._may_drop_out,
+            "was_away": self._was_away,
+            "is_waking": self._is_waking,
+        }
+        return {"last": self._last} | {name: True for name in flags if flags[name]}
 
     @override
     def recall(self, memory: Mapping[str, Any]) -> None:
         self._last = memory.get("last")
+        self._may_drop_out = self._last is not None and "has_dropped_out" not in memory
+        self._was_away = "was_away" in memory
+        self._is_waking = "is_waking" in memory
 
     @override
     def gist(self) -> Hashable:
         last = self._last
         is_named = not self._to or last in self._to or last in self._from
-        return last if is_named else last is None
+        return last if is_named else last is None, self._may_drop_out
 
     @override
     def _take_baseline(self, attributes: Attributes) -> None:
         self._judge(attributes, repeat=False)
-        self._may_drop_out = canonical(self.value) not in DROPOUTS
 
     @override
     def _judge(self, attributes: Attributes, repeat: bool) -> Finding:
@@ -84,8 +93,7 @@ class ChangeDetector(Detector):
             return self._drop_out(new)
         old, self._last = self._last, new
         was_away, is_report = self._was_away, repeat or self._was_unknown
-        self._may_drop_out = True
-        self._was_away = self._was_unknown = False
+        self._note_presence()
         if not new:
             return Finding.AT_REST
         counts_anyway = self._each_report and not was_away
@@ -95,17 +103,24 @@ class ChangeDetector(Detector):
             return Finding.UNCHANGED
         return self._match(old, new)
 
+    def _note_presence(self) -> None:
+        self._may_drop_out = True
+        self._was_away = self._was_unknown = self._is_waking = False
+
     def _match(self, old: str | None, new: str) -> Finding:
         if (self._to and new not in self._to) or (self._from and old not in self._from):
             return Finding.NOT_WANTED
         return Finding.CANDIDATE
 
     def _drop_out(self, state: str) -> Finding:
+        # An entity wakes up unavailable or unknown through no fault of its device. But
+        # an unknown one is within reach, so its going unavailable is a real dropout.
+        is_real = not self._is_waking or (self._was_unknown and state == "unavailable")
         if state == "unknown":
             self._was_unknown = True
         else:
             self._was_away = True
-        if not (self._may_drop_out and state in self._to):
+        if not (is_real and self._may_drop_out and state in self._to):
             return Finding.NO_VALUE
         finding = self._match(self._last, state)
         self._may_drop_out = finding is not Finding.CANDIDATE

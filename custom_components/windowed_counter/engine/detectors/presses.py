@@ -66,12 +66,12 @@ class PressDetector(ChangeDetector):
         except ValueError:
             if state == "unknown" and self._pressed is None:
                 # The entity is present, and has never been pressed.
-                self._may_drop_out = True
+                self._note_presence()
                 return Finding.NO_VALUE
             dropout = "unavailable" if state == "unavailable" else "unknown"
             placeholder = {"restored": attributes.get("restored")}
             return super().observe(dropout, placeholder, at, repeat, stage)
-        self._may_drop_out = True
+        self._note_presence()
         is_fresh = abs(at - pressed) <= _REPORTED_WITHIN
         is_new = self._is_new(pressed, at, is_fresh)
         if not is_new and self._pressed is not None:
