@@ -56,6 +56,10 @@ def test_every_field_has_a_label_and_help():
             )
 
 
+def test_the_first_step_has_the_description_that_hassfest_demands_of_a_helper():
+    assert ENGLISH["config"]["step"]["user"]["description"]
+
+
 def test_an_error_reads_the_same_wherever_it_shows():
     errors = ENGLISH["config"]["error"]
     assert errors == ENGLISH["options"]["error"]
