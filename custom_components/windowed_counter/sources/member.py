@@ -155,13 +155,14 @@ class Member:
             state.state,
             finding,
         )
-        if detector.gist() != self._saved_gist:
-            self.save()
         if finding is Finding.CANDIDATE:
             value = printable(detector.value)
             self._sink.offer({"key": entity_id, "state": value, "data": None}, cause)
         elif finding is Finding.OUTSIDE and self._wanted.in_a_row:
             self._sink.break_run(entity_id, cause)
+        # This comes last, so that it can share the save that a count has asked for.
+        if detector.gist() != self._saved_gist:
+            self.save()
 
     def _report_problems(self) -> None:
         detector, entity_id, problems = self.detector, self._entity_id, self._problems
