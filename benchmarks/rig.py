@@ -152,3 +152,5 @@ async def rig(recording: bool = False, folder: str | None = None) -> AsyncIterat
             yield bench
         finally:
             await hass.async_stop()
+            # The next core runs on this loop too, and its recorder must call into it.
+            del vars(hass.loop)["_shutdown_run_callback_threadsafe"]
