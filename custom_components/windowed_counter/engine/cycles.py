@@ -2,12 +2,11 @@
 
 from collections.abc import Callable
 from heapq import heapify, heappop, heappush
-from typing import Any, Final
+from operator import attrgetter
+from typing import Any
 
 from .cycle import Cycle
 from .model import NEVER
-
-_SPARE_DEADLINES: Final = 50
 
 
 class _Ranking:
@@ -22,7 +21,11 @@ class _Ranking:
         self._score = score
         self._heap: list[tuple[Any, str]] = []
 
-    def first(self, cycles: dict[str, Cycle]) -> Cycle:
+    def first(self, cycles: dict[str, Cycle]) -> Cycle | None:
+        if len(cycles) <= 1:
+            for cycle in cycles.values():
+                return cycle
+            return None
         heap, score = self._heap, self._score
         if len(heap) > 3 * len(cycles):
             heap[:] = [(score(cycle), key) for key, cycle in cycles.items()]
@@ -53,8 +56,8 @@ class Cycles(dict[str, Cycle]):
         self._unsaved: dict[str, int] = {}
         self._sizes: dict[str, int] = {}
         self._marks = 0
-        # A heap of deadlines and their keys. Those that have been moved are skipped.
-        self._agenda: list[tuple[int, str]] = []
+        # This one is asked at every expiry, so `plan` tells it of changes directly.
+        self._by_due = _Ranking(attrgetter("due"))
         self._by_rank = _Ranking(rank)
         self._by_age = _Ranking(lambda cycle: cycle.started if cycle.live else NEVER)
         self._rankings = (self._by_rank, self._by_age)
@@ -70,14 +73,13 @@ class Cycles(dict[str, Cycle]):
         """Take note of a cycle, and of when it is next due."""
         cycle.due = due
         self.note(cycle)
-        heappush(self._agenda, (due, cycle.key))
-        if len(self._agenda) > 3 * len(self) + _SPARE_DEADLINES:
-            self._agenda = sorted((cycle.due, key) for key, cycle in self.items())
+        self._by_due.changed.add(cycle.key)
 
     def remove(self, key: str) -> None:
         """Forget a cycle."""
         del self[key]
         self._notes[key] = 0
+        self._by_due.changed.discard(key)
 
     def count_marks(self) -> int:
         """Return how many marks all the cycles hold."""
@@ -91,13 +93,7 @@ class Cycles(dict[str, Cycle]):
 
     def soonest(self) -> Cycle | None:
         """Return the cycle that is due first."""
-        agenda = self._agenda
-        while agenda:
-            due, key = agenda[0]
-            if (cycle := self.get(key)) and cycle.due == due:
-                return cycle
-            heappop(agenda)
-        return None
+        return self._by_due.first(self)
 
     def foremost(self) -> Cycle | None:
         """Return the cycle that the rule ranks first."""
@@ -108,11 +104,8 @@ class Cycles(dict[str, Cycle]):
         return self._first(self._by_age)
 
     def _first(self, ranking: _Ranking) -> Cycle | None:
-        if len(self) <= 1:
-            for cycle in self.values():
-                return cycle
-            return None
-        self._catch_up()
+        if len(self) > 1:
+            self._catch_up()
         return ranking.first(self)
 
     def _catch_up(self) -> None:
