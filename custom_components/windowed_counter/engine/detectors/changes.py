@@ -62,25 +62,26 @@ class ChangeDetector(Detector):
 
     @override
     def memory(self) -> dict[str, Any]:
-        flags = {
-            "has_dropped_out": not self._may_drop_out,
-            "was_away": self._was_away,
-            "is_waking": self._is_waking,
+        # What is None is not saved, which keeps the usual memory short.
+        return {
+            "last": self._last,
+            "has_dropped_out": not self._may_drop_out or None,
+            "was_away": self._was_away or None,
+            "is_waking": self._is_waking or None,
         }
-        return {"last": self._last} | {name: True for name in flags if flags[name]}
 
     @override
     def recall(self, memory: Mapping[str, Any]) -> None:
         self._last = memory.get("last")
-        self._may_drop_out = self._last is not None and "has_dropped_out" not in memory
-        self._was_away = "was_away" in memory
-        self._is_waking = "is_waking" in memory
+        self._may_drop_out = not (self._last is None or memory.get("has_dropped_out"))
+        self._was_away = bool(memory.get("was_away"))
+        self._is_waking = bool(memory.get("is_waking"))
 
     @override
     def gist(self) -> Hashable:
         last = self._last
         is_named = not self._to or last in self._to or last in self._from
-        return last if is_named else last is None, self._may_drop_out
+        return (last if is_named else last is None), self._may_drop_out
 
     @override
     def _take_baseline(self, attributes: Attributes) -> None:
