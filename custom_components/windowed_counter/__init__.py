@@ -23,12 +23,14 @@ from .history.fill import async_start_full
 from .inline.counters import async_inline_counters
 from .runtime.inlet import async_start_sources
 from .runtime.name import async_keep_one_name
+from .runtime.notifier import async_forget_notices, async_send_notices
 from .runtime.recording import limit_recording
 from .runtime.registries import async_follow_registries, status_id
 from .runtime.repairs import Repairs
 from .runtime.runtime import Runtime, WindowedCounterConfigEntry
 from .services import async_setup_services
 from .settings.errors import InvalidValue
+from .settings.notify import parse_notify
 from .settings.options import parse_options
 from .storage.files import async_open_journal, async_remove_files
 
@@ -82,6 +84,7 @@ async def async_setup_entry(
     if runtime.is_disabled:
         runtime.stop()
     else:
+        on_unload(async_send_notices(runtime))
         await async_start_sources(runtime)
         async_start_full(runtime)
     await hass.config_entries.async_forward_entry_setups(entry, PLATFORMS)
@@ -113,6 +116,7 @@ async def async_remove_entry(
         await runtime.async_close()
     repairs.clear_open()
     repairs.clear_lasting()
+    async_forget_notices(hass, entry.entry_id)
     await async_remove_files(hass, entry.entry_id)
 
 
@@ -122,6 +126,7 @@ async def _async_restore(
     """Return a counter as its options and its file describe it."""
     try:
         options = parse_options(entry.options)
+        parse_notify(entry.options)
     except InvalidValue as err:
         raise ConfigEntryError(
             translation_domain=DOMAIN,

@@ -33,6 +33,8 @@ class Outbox:
     ) -> None:
         self.is_open = False
         self.trigger_listeners: list[Callable[[Envelope, Context], None]] = []
+        # These hear each trigger and each clear, once it has a title and a message.
+        self.notice_listeners: list[Callable[[Envelope, Context], None]] = []
         self.waiting: deque[tuple[Envelope, Context, float | None]] = deque(
             (envelope, Context(), None) for envelope in held
         )
@@ -71,6 +73,8 @@ class Outbox:
         event = envelope["type"]
         if event in _RECORDED:
             envelope = envelope | self._word(envelope)
+            for listener in self.notice_listeners:
+                listener(envelope, context)
         if event == "triggered":
             for listener in self.trigger_listeners:
                 listener(envelope, context)
