@@ -38,6 +38,8 @@ def flatten(strings, path=""):
 def all_forms():
     for name, options in PRESETS.items():
         yield name, forms.preset_form(options, {})
+    for is_new in (True, False):
+        yield "rule_devices", forms.rule_form(PRESETS["quiet_devices"], True, is_new)
     for rule in RULES:
         yield "states", forms.states_form({"rule": rule}, None, None)
         for kind in ("state", "threshold", "trigger", "action", "device"):

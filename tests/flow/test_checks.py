@@ -230,9 +230,9 @@ async def test_on_is_suggested_for_a_new_counter_of_a_binary_sensor(
 @pytest.mark.parametrize(
     ("rule", "entities", "common"),
     [
-        ("nth", "a", "count_limit window cooldown"),
-        ("too_often", "ab", "count_limit window grouping"),
-        ("too_rarely", "a", "count_limit window"),
+        ("nth", "a", "count_limit window cooldown notify"),
+        ("too_often", "ab", "count_limit window grouping notify"),
+        ("too_rarely", "a", "count_limit window notify"),
         ("tally", "a", "window window_mode"),
     ],
 )

@@ -44,6 +44,10 @@ class Targets(_AsTyped, selector.TargetSelector):
     """A picker of entities, devices, areas, floors and labels."""
 
 
+class Entities(_AsTyped, selector.EntitySelector):
+    """A picker of entities."""
+
+
 class States(_AsTyped, selector.StateSelector):
     """A picker of an entity's states."""
 

@@ -11,11 +11,12 @@ from ..engine.model import CooldownMode
 from ..engine.rules import RULES
 from ..engine.windows import CALENDAR_MODES, LENGTHLESS_MODES
 from ..settings.errors import InvalidValue
+from ..settings.notify import NOTIFYING_RULES
 from ..settings.options import DEFAULTS, LONGEST_AUTOMATIC, RUN_OPTIONS, Countdown
-from ..settings.values import MAX_COUNT_LIMIT, parse_duration
+from ..settings.values import MAX_COUNT_LIMIT, as_number, parse_duration
 from . import fields
 from .fields import Form
-from .presets import NOT_FOR_REPORTS
+from .presets import FLAKY_CLEAR_AT, NOT_FOR_REPORTS, hears_devices
 
 _BOX: Final = selector.NumberSelectorMode.BOX
 _NUMBER: Final = fields.Number({"mode": _BOX, "step": "any"})
@@ -30,7 +31,7 @@ _USUAL_WINDOWS: Final = {
 
 
 class _RuleForm(Form):
-    """Lengthens a window that the user has left alone, if it becomes automatic."""
+    """Adapts a value that the user has left alone to the ones that were changed."""
 
     @override
     def merge(
@@ -42,19 +43,24 @@ class _RuleForm(Form):
                 usual = parse_duration("window", self.defaults["window"])
                 if parse_duration("window", merged["window"]) == usual:
                     merged["window"] = LONGEST_AUTOMATIC
+        if (
+            options.get("kind") == "device"
+            and options.get("clear_at") == merged.get("clear_at") == FLAKY_CLEAR_AT
+            and as_number(merged.get("count_limit")) <= FLAKY_CLEAR_AT
+        ):
+            # The user has not chosen this all-clear, and so must not be refused for it.
+            del merged["clear_at"]
         return merged
 
 
 def preset_form(options: Mapping[str, Any], integrations: Mapping[str, str]) -> Form:
     """Return the only form of a ready-made counter of devices."""
     rule = rule_form(options, has_several=False, is_new=True)
-    rare = {name: picker for name, picker in rule.rare.items() if name != "grouping"}
-    return Form(
-        {"name": _TEXT, **rule.common},
-        _device_pickers(integrations) | rare,
-        rule.defaults,
-        required=("name",),
-    )
+    common, rare = {"name": _TEXT, **rule.common}, _device_pickers(integrations)
+    if hears_devices(options):
+        rare["window"] = common.pop("window")
+    rare |= {name: picker for name, picker in rule.rare.items() if name != "grouping"}
+    return _RuleForm(common, rare, rule.defaults, required=("name",))
 
 
 def source_form(options: Mapping[str, Any], integrations: Mapping[str, str]) -> Form:
@@ -62,7 +68,10 @@ def source_form(options: Mapping[str, Any], integrations: Mapping[str, str]) -> 
     match options["kind"]:
         case "device":
             pickers = {"name": _TEXT, **_device_pickers(integrations)}
-            if not RULES[options["rule"]].watches:
+            is_automatic = options.get("window_mode") == "automatic"
+            if not RULES[options["rule"]].watches or (
+                is_automatic and hears_devices(options)
+            ):
                 return Form(pickers, required=("name",))
             choice = _choice("device_count_when", ("report", "dropout"))
             return Form(
@@ -125,6 +134,7 @@ def rule_form(options: Mapping[str, Any], has_several: bool, is_new: bool) -> Fo
         "cooldown": _duration(shown.get("cooldown")),
         "grouping": _choice("grouping", rule.groupings),
         "window_mode": _choice("window_mode", modes),
+        "notify": fields.Entities({"domain": "notify", "multiple": True}),
         "day_starts_at": fields.Time(),
         "clear_at": fields.Number({"mode": _BOX, "min": 0, "max": MAX_COUNT_LIMIT}),
         "cooldown_mode": _choice("cooldown_mode", get_args(CooldownMode.__value__)),
@@ -134,7 +144,9 @@ def rule_form(options: Mapping[str, Any], has_several: bool, is_new: bool) -> Fo
         "countdown": _choice("countdown", get_args(Countdown.__value__)),
     }
     used = {"grouping", "min_gap", *rule.options}
-    if options.get("kind") == "device" and options.get("count_when") == "report":
+    if options["rule"] in NOTIFYING_RULES:
+        used.add("notify")
+    if hears_devices(options):
         used -= NOT_FOR_REPORTS
     if is_new or not is_calendar:
         used.add("window")
@@ -142,8 +154,8 @@ def rule_form(options: Mapping[str, Any], has_several: bool, is_new: bool) -> Fo
         used.add("window_mode")
     if any(mode in CALENDAR_MODES for mode in modes):
         used.add("day_starts_at")
-    common = {"count_limit", "window", "cooldown"}
-    if has_several:
+    common = {"count_limit", "window", "cooldown", "notify"}
+    if has_several and (is_new or not hears_devices(options)):
         common.add("grouping")
     has_limit = "count_limit" in rule.options
     if not has_limit or options.get("window_mode") in LENGTHLESS_MODES:

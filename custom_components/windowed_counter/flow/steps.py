@@ -17,6 +17,7 @@ from ..engine.detectors.changes import StateFilter, canonical
 from ..engine.detectors.presses import is_pressed
 from ..engine.windows import CALENDAR_MODES
 from ..settings.errors import InvalidValue
+from ..settings.notify import parse_notify
 from ..settings.options import (
     DeviceSource,
     EntitySource,
@@ -34,7 +35,7 @@ from ..sources.mqtt import drops_repeats
 from ..sources.names import list_names
 from ..sources.target import Target
 from . import checks, preview
-from .presets import NOT_FOR_REPORTS, PRESETS
+from .presets import NOT_FOR_REPORTS, PRESETS, hears_devices
 from .vocabulary import Vocabulary
 
 # The forms are built on Home Assistant's selectors, and this module is imported to set
@@ -113,7 +114,7 @@ class CounterSteps(ConfigEntryBaseFlow):
 
         options, is_new = self._options, self._entry_id is None
         form = forms.rule_form(options, self._has_several_sources(), is_new)
-        step = f"rule_{options['rule']}"
+        step = "rule_devices" if hears_devices(options) else f"rule_{options['rule']}"
         return await self._async_last_step(step, form, user_input, self._check_rule)
 
     async def _async_last_step(
@@ -133,7 +134,7 @@ class CounterSteps(ConfigEntryBaseFlow):
     async_step_quiet_devices = partialmethod(_async_preset_step, "quiet_devices")
     async_step_rule_nth = async_step_rule_tally = _async_rule_step
     async_step_rule_too_often = async_step_rule_too_rarely = _async_rule_step
-    async_step_rule_at_most = _async_rule_step
+    async_step_rule_at_most = async_step_rule_devices = _async_rule_step
 
     @staticmethod
     @override
@@ -315,6 +316,10 @@ class CounterSteps(ConfigEntryBaseFlow):
         ):
             raise InvalidValue("window_mode", "calendar_is_fixed")
         check_clear_at(parsed.settings)
+        if notify := parse_notify(options):
+            options["notify"] = notify
+        else:
+            options.pop("notify", None)
         await checks.async_check_conditions(self.hass, parsed.conditions)
         options.update(tidy_options(options))
         # Doubts come last, because a second submit passes over all that follows one.
