@@ -1,10 +1,10 @@
 """The plain data that goes into a fleet, and that comes out of it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Final, Literal, NamedTuple
 
-from ..engine.model import Cause
+from ..engine.model import MINUTE, Cause
 
 # The key of several devices that fail together begins with this.
 HUB: Final = "hub:"
@@ -12,6 +12,8 @@ HUB: Final = "hub:"
 SEVERAL: Final = "several"
 # So many devices make an outage.
 CROWD: Final = 3
+# Devices that come or go within this time have done so together.
+TOGETHER: Final = 10 * MINUTE
 # An entity has no value in these states.
 NO_VALUE: Final = frozenset({None, "unavailable", "unknown"})
 # With these states, an integration says that it has lost a device.
@@ -67,6 +69,11 @@ class Profile:
     # Whether the counter's target names it or labels it.
     is_chosen: bool = False
 
+    @property
+    def hub(self) -> str:
+        """Return the device that it is connected through, or else its integration."""
+        return self.via[0] if self.via else self.integration
+
 
 # What goes in.
 
@@ -116,6 +123,7 @@ class Dropped(NamedTuple):
     """A device has dropped out, or several have under the key of their hub."""
 
     key: str
+    devices: tuple[str, ...] = ()
 
 
 class Moved(NamedTuple):
@@ -177,3 +185,15 @@ class Overview(NamedTuple):
 
     alerts: list[Alert]
     devices: list[Standing]
+
+
+def hub_of(key: str) -> str | None:
+    """Return the device's ID, the integration or the word in a hub's key."""
+    return key.removeprefix(HUB).partition("#")[0] if key.startswith(HUB) else None
+
+
+def key_of_crowd(profiles: Sequence[Profile]) -> str:
+    """Return the key that names what some devices share."""
+    paths = [(each.key, *each.via, each.integration) for each in profiles]
+    shared = (step for step in paths[0] if all(step in path for path in paths))
+    return HUB + next(shared, SEVERAL)
