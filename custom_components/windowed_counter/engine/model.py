@@ -88,6 +88,11 @@ class Settings:
     hears_devices: bool = False
 
     @property
+    def is_judged(self) -> bool:
+        """Return whether the source begins and ends the episodes itself."""
+        return self.hears_devices and self.grouping == "separate"
+
+    @property
     def needs_limit_of_one(self) -> bool:
         """Return whether only the latest count means anything."""
         return self.hears_devices or self.window_mode == "automatic"

@@ -21,6 +21,7 @@ from ..engine.model import CooldownMode, Grouping, RuleName, Settings, WindowMod
 from ..engine.rules import RULES, rule_of
 from ..engine.rules.base import Rule
 from ..engine.windows import CALENDAR_MODES, LENGTHLESS_MODES
+from ..fleet.model import Job
 from .errors import InvalidValue
 from .fingerprint import chosen_fields, fingerprint, unordered, what_fires
 from .spelling import plain_parts
@@ -82,6 +83,9 @@ class DeviceSource:
     count_when: DeviceCountWhen
     # Whether a hub's failure is told apart from those of its devices.
     has_hubs: bool
+    job: Job
+    # Whether a device that cannot report by itself is of no use to the counter.
+    needs_reports: bool
 
 
 type Source = EntitySource | TriggerSource | DeviceSource | None
@@ -257,13 +261,27 @@ def _device_source(raw: Mapping[str, Any]) -> DeviceSource:
     grouping = parse_choice("grouping", raw.get("grouping", "together"), Grouping)
     # A hub that never drops out must not be taken for one that does so too rarely.
     suits_hubs = _rule(raw).watches == (count_when == "report")
+    job = _job(_rule(raw), count_when, grouping == "separate")
+    mode = parse_choice("window_mode", raw.get("window_mode", "sliding"), WindowMode)
+    is_automatic = mode == "automatic"
     return DeviceSource(
         _target_in(raw, "target"),
         _target_in(raw, "exclude"),
         frozenset(map(canonical, domains)),
         count_when,
         has_hubs=grouping == "separate" and suits_hubs,
+        job=job,
+        needs_reports=job == "reports" or (job == "judge" and not is_automatic),
     )
+
+
+def _job(rule: type[Rule], count_when: DeviceCountWhen, is_separate: bool) -> Job:
+    if count_when == "report":
+        return "judge" if is_separate else "reports"
+    # A hub that never drops out must not be taken for one that does so too rarely.
+    if rule.watches or not is_separate:
+        return "dropouts"
+    return "flakiness" if rule is RULES["too_often"] else "outages"
 
 
 def _rule(raw: Mapping[str, Any]) -> type[Rule]:

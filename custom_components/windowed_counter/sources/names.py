@@ -15,7 +15,7 @@ from homeassistant.helpers import (
 )
 from homeassistant.loader import IntegrationNotLoaded, async_get_loaded_integration
 
-from ..engine.outages import HUB
+from ..fleet.model import SEVERAL, hub_of
 from ..settings.wording import translate
 
 
@@ -45,8 +45,10 @@ def name_of_key(hass: HomeAssistant, key: str) -> str:
     """Return the name of the entity, device or hub behind a key, or else the key."""
     if valid_entity_id(key):
         return name_of(hass, "entity_id", key) or key
-    if name := name_of(hass, "device_id", plain := key.removeprefix(HUB)):
+    if name := name_of(hass, "device_id", plain := hub_of(key) or key):
         return name
+    if hub_of(key) == SEVERAL:
+        return translate(hass, "common.hub_several")
     with suppress(IntegrationNotLoaded):
         return key if plain == key else async_get_loaded_integration(hass, plain).name
     return plain

@@ -1,0 +1,1 @@
+"""Connects a fleet to Home Assistant: its registries, its states and its words."""
