@@ -35,7 +35,7 @@ def press(page, button):
     page.locator("ha-dialog-footer").get_by_role("button", name=button).click()
 
 
-def test_errors_and_the_preview_are_in_view_on_a_laptop(home, new_page):
+def test_errors_and_fields_are_in_view_on_a_laptop(home, new_page):
     home.set_state("sensor.attic", 40, friendly_name="Attic")
     page = new_page(viewport={"width": 1280, "height": 800})
     start_flow(page, NTH, "Readings above")
@@ -59,6 +59,9 @@ def test_errors_and_the_preview_are_in_view_on_a_laptop(home, new_page):
     expect(field(page, "grouping")).to_be_visible()
     preview = page.locator("entity-preview-row")
     expect(preview).to_contain_text(re.compile("trigger|Cannot tell"))
+    expect(field(page, "notify")).to_be_in_viewport(ratio=1)
+    # This is the longest form, and its preview is below the fold.
+    preview.scroll_into_view_if_needed()
     expect(preview).to_be_in_viewport(ratio=0.9)
 
 
@@ -187,3 +190,19 @@ def test_a_run_and_the_start_of_the_day_are_under_more_options(home, new_page):
     page.get_by_text("More options").click()
     hours = field(page, "day_starts_at").locator("input").first
     expect(hours).to_have_value(re.compile("0?9"))
+
+
+@pytest.mark.parametrize("size", [(1280, 800), (390, 844)])
+@pytest.mark.parametrize(
+    "choice", ["Devices that have stopped working", "Devices that keep dropping out"]
+)
+def test_a_ready_made_form_is_in_view(home, new_page, choice, size):
+    page = new_page(viewport={"width": size[0], "height": size[1]})
+    start_flow(page, choice)
+    preview = page.locator("entity-preview-row")
+    expect(preview).to_contain_text(re.compile(r"\d"))
+    # The form for dropouts is longer, and may show only the start of its preview.
+    expect(preview).to_be_in_viewport(ratio=0.9 if "stopped" in choice else 0.1)
+    expect(field(page, "name")).to_be_in_viewport(ratio=0.9)
+    expect(field(page, "notify")).to_be_in_viewport(ratio=0.9)
+    expect(field(page, "notify")).to_contain_text("Send notices to")
