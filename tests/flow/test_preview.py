@@ -5,22 +5,29 @@ from threading import Event
 from unittest.mock import patch
 
 import pytest
+from pytest_homeassistant_custom_component.common import CLIENT_ID
 
 from custom_components.windowed_counter.engine.replay import Inputs
-from custom_components.windowed_counter.history import rows as tables
+from custom_components.windowed_counter.history import rows as tables, sifting
 from devtools.instance import wait_for
 
+from ..devices import Device
 from ..home import DOMAIN, at
 
 WATCH = {"name": "Pump", "target": {"entity_id": ["switch.a"]}}
 
 
 @pytest.fixture
-async def preview(recorded_home, hass_ws_client):
+def preview(recorded_home, ask):
+    return ask
+
+
+@pytest.fixture
+async def ask(home, hass_ws_client):
     """Return a function that asks for a preview, and returns the error or the row."""
 
     async def ask(form, user_input, flow_type="config_flow", token=None):
-        client = await hass_ws_client(recorded_home.hass, *[token] if token else [])
+        client = await hass_ws_client(home.hass, *[token] if token else [])
         await client.send_json_auto_id(
             {
                 "type": f"{DOMAIN}/start_preview",
@@ -206,3 +213,58 @@ async def test_it_foresees_the_first_verdict(preview, home, to, action, edit, is
     await flows.async_configure(form["flow_id"], answer)
     await home.fill()
     assert ("will be on" in row["state"], home.verdict.state == "on") == (is_on, is_on)
+
+
+async def stopped_devices_form(home):
+    flows = home.hass.config_entries.flow
+    menu = await flows.async_init(DOMAIN, context={"source": "user"})
+    return await flows.async_configure(
+        menu["flow_id"], {"next_step_id": "quiet_devices"}
+    )
+
+
+async def test_it_tells_the_first_day_of_devices_and_reads_once(
+    preview, home, hass_admin_user
+):
+    Device(home.hass, "lost").drop()
+    # What that device wrote before it went is older than anything that is read.
+    await home.jump(22 * 86_400)
+    fine, freezer = Device(home.hass, "fine"), Device(home.hass, "freezer")
+    Device(home.hass, "phone", entities=["device_tracker.phone"])
+    for step in range(1, 3 * 72):
+        await home.jump(home.now + 1200)
+        fine.report()
+        if step < 3 * 72 - 9:
+            freezer.report()
+    form = await stopped_devices_form(home)
+    # The usual token has run out by now.
+    refresh = await home.hass.auth.async_create_refresh_token(
+        hass_admin_user, CLIENT_ID
+    )
+    token = home.hass.auth.async_create_access_token(refresh)
+    with patch.object(sifting, "read_oldest", wraps=sifting.read_oldest) as read:
+        rows = [
+            await preview(form, {"name": name}, token=token) for name in ("D", "De")
+        ]
+    assert (rows[0], read.call_count) == (rows[1], 1)
+    assert rows[0]["state"] == (
+        "Unavailable for as long as the history goes back: Lost. It will report at "
+        "once: Freezer has been silent for 3 h, and usually reports every 20 min. "
+        "Devices that it can judge: 2. Devices that it cannot judge yet, or at all: 2"
+    )
+    figures = [rows[0]["attributes"][n] for n in ("judged", "unjudged", "starts_on")]
+    assert figures == [2, 2, True]
+
+
+async def test_the_first_day_of_devices_needs_no_recorder(ask, home):
+    form = await stopped_devices_form(home)
+    row = await ask(form, {"name": "Devices"})
+    assert "judged" not in row["attributes"]
+    Device(home.hass, "plug")
+    row = await ask(await stopped_devices_form(home), {"name": "Devices"})
+    assert row["state"] == (
+        "It has nothing to report today. Devices that it can judge: 0. Devices that it "
+        "cannot judge yet, or at all: 1. There is no history, so it learns about most "
+        "devices in the next few days"
+    )
+    assert row["attributes"]["starts_on"] is False

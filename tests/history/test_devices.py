@@ -10,7 +10,7 @@ from pytest_homeassistant_custom_component.components.recorder.common import (
 )
 
 from ..devices import Device
-from ..home import DOMAIN
+from ..home import DOMAIN, at
 from .test_fill import reboot
 
 HOUR = 3600
@@ -63,7 +63,7 @@ async def check_dropouts_against_live_counting(home, seed=0):
             step = rng.choice([device.drop, device.report, device.repeat, None])
             step() if step else hass.states.async_set(*half)
             await home.wait(0.01)
-    await home.wait(61)
+    await home.wait(601)
 
     result = await backtest(home)
     counts = {each["key"]: each["candidates"] for each in result["sources"]}
@@ -101,7 +101,7 @@ async def test_a_device_that_was_there_before_the_period_can_drop_out(home):
 
 async def check_silences(home):
     devices = [Device(home.hass, f"bulb{n}") for n in range(6)]
-    link = devices[1].add("binary_sensor.link")
+    link = devices[1].add("binary_sensor.link", original_device_class="connectivity")
     home.hass.states.async_set(link, "on", {"device_class": "connectivity"})
     Device(home.hass, "secret", "shelly")
     for step in range(1, 61):
@@ -121,10 +121,15 @@ async def check_silences(home):
     result = await backtest(home)
     silences = by_name(result, "longest_silence")
     assert (silences["Bulb0"], silences["Bulb1"]) == (9 * HOUR, 10 * HOUR)
-    assert (silences["Bulb2"], len(silences)) == (600, 7)
+    assert (silences["Bulb2"], len(silences)) == (600, 6)
     assert (result["triggers"], result["candidates"]) == (2, None)
-    assert "Secret). Worst: Bulb1 (10 h), Bulb0 (9 h), " in result["summary"]
-    assert result["summary"].endswith("real silences may be shorter")
+    assert (result["longest_silence"], result["longest_episode"]) == (36_000, 28_800)
+    assert result["times"] == [at(2 * HOUR), at(3 * HOUR)]
+    assert result["summary"].endswith("Secret)")
+    # All of the past teaches, but only the alerts within the duration count.
+    result = await backtest(home, duration=7.5 * HOUR)
+    assert (result["triggers"], result["covered_from"]) == (1, at(2.5 * HOUR))
+    assert (await backtest(home, window=9.5 * HOUR))["triggers"] == 1
 
 
 async def test_silences_go_by_changes_of_real_value(home):
@@ -143,6 +148,38 @@ async def test_a_silent_hub_is_blamed_and_not_its_devices(home, has_bridge):
     result = await backtest(home)
     hub = f"hub:{bridge.id if bridge else 'zha'}"
     assert (result["triggers"], result["sources"][0]["key"]) == (1, hub)
+
+
+async def test_devices_that_count_as_one_are_silent_only_together(home):
+    devices = [Device(home.hass, name) for name in ("a", "b", "secret")]
+    for step, pause in enumerate([300] * 12 + [3 * HOUR, 300]):
+        await home.wait(pause)
+        devices[step % 2].report()
+        devices[2].report()
+    await home.add(**QUIET | {"grouping": "together"})
+    result = await backtest(home)
+    assert (result["triggers"], result["longest_silence"]) == (1, 3 * HOUR)
+    assert result["left_out"] == [devices[2].id]
+    assert result["summary"].endswith("real silences may be shorter")
+
+
+async def test_a_restart_is_neither_silence_nor_a_sign_of_life(home):
+    device = Device(home.hass, "plug")
+    for _ in range(3):
+        await home.wait(600)
+        device.report()
+    await home.add(**QUIET)
+    await home.wait(HOUR)
+    with patch.object(home, "finish_booting"):
+        await reboot(home, 10 * HOUR)
+    for entity_id in device.entities:
+        home.hass.states.async_remove(entity_id)
+    device.repeat()
+    await home.finish_booting()
+    await home.wait(2 * HOUR)
+    result = await backtest(home)
+    assert result["triggers"] == 1
+    assert result["longest_silence"] == pytest.approx(3 * HOUR, abs=5)
 
 
 @pytest.mark.parametrize("options", [FLAKY, QUIET])

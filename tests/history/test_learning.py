@@ -180,4 +180,4 @@ async def test_an_edit_raises_no_alarm_for_a_source_that_only_repeats(home):
     await home.jump(home.now + 3 * HOUR)
     await home.edit(window_mode="automatic")
     await home.fill()
-    assert (round(await hours_of(home)), home.triggers) == (36, [])
+    assert (round(await hours_of(home)), home.triggers) == (30, [])

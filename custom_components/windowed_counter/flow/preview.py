@@ -13,13 +13,15 @@ from homeassistant.helpers.translation import async_get_translations
 from homeassistant.util.hass_dict import HassKey
 
 from ..const import DOMAIN
+from ..devices.roster import terms_of
 from ..engine.model import Settings
 from ..history.backtest import async_try, report
 from ..history.forecast import async_starts_on
 from ..history.past import Past
 from ..history.reading import Reading
+from ..history.verdicts import async_first_day
 from ..settings.errors import CounterError
-from ..settings.options import Source, parse_options
+from ..settings.options import DeviceSource, Source, parse_options
 from ..settings.wording import describe_duration, translate
 
 if TYPE_CHECKING:
@@ -60,6 +62,8 @@ class Preview:
             if options.source != self._source:
                 self._source = options.source
                 self._reading.close()
+            if options.settings.is_judged and isinstance(options.source, DeviceSource):
+                return await self._async_first_day(options.source, options.settings)
             past = await self._reading.async_past(options, runtime)
             figures = report(hass, await async_try(hass, past, options.settings))
         except CounterError as err:
@@ -81,7 +85,7 @@ class Preview:
                 words = "common.from_zero" if is_endless else "common.busiest"
                 text = translate(hass, words, summary=text, number=busiest)
         # What a counter holds while it is not loaded cannot be known.
-        if options and (is_loaded or not entry):
+        if options and not options.settings.is_judged and (is_loaded or not entry):
             starts_on = await async_starts_on(hass, options, runtime, self._reading)
         else:
             starts_on = False
@@ -89,6 +93,14 @@ class Preview:
             text = translate(hass, "common.starts_on", summary=text.removesuffix("."))
         icon = "mdi:history" if figures else "mdi:information-outline"
         return _row(text, icon, figures | {"starts_on": starts_on})
+
+    async def _async_first_day(
+        self, source: DeviceSource, settings: Settings
+    ) -> dict[str, Any]:
+        terms = terms_of(source, settings)
+        known = await self._reading.async_known(source, terms)
+        text, figures = await async_first_day(self._hass, terms, known)
+        return _row(text, "mdi:history", figures)
 
     def close(self) -> None:
         """Stop reading the history."""

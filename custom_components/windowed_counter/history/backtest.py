@@ -16,17 +16,17 @@ from ..engine.windows import CALENDAR_MODES, LENGTHLESS_MODES
 from ..runtime.clock import as_iso, wall_time
 from ..runtime.runtime import Runtime
 from ..settings.errors import InvalidValue
-from ..settings.options import check_clear_at, parse_settings
+from ..settings.options import DeviceSource, check_clear_at, parse_settings
 from ..settings.values import parse_choice, parse_duration
 from ..sources.names import name_of_key
 from .jobs import async_run_cancellable
-from .past import Past
+from .past import Past, replayable_source
 from .reading import DEFAULT_DURATION, async_read_own_past
-from .summary import summarize
+from .summary import MOST_LISTED, summarize
 from .timeline import Timeline
+from .verdicts import async_backtest_verdicts
 
 OVERRIDES: Final = ("count_limit", "clear_at", "window", "window_mode", "cooldown")
-_MOST_LISTED: Final = 100
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,7 +50,12 @@ async def async_backtest(runtime: Runtime, fields: Mapping[str, Any]) -> dict[st
         "duration", fields.get("duration", DEFAULT_DURATION / 1000)
     )
     options, end = replace(runtime.options, settings=settings), wall_time()
-    past = await async_read_own_past(runtime, options, (end - duration, end))
+    span = end - duration, end
+    if settings.is_judged and isinstance(
+        source := replayable_source(options), DeviceSource
+    ):
+        return await async_backtest_verdicts(runtime.hass, source, settings, span)
+    past = await async_read_own_past(runtime, options, span)
     return report(runtime.hass, await async_try(runtime.hass, past, settings))
 
 
@@ -129,7 +134,7 @@ def report(hass: HomeAssistant, trial: Trial) -> dict[str, Any]:
         figures |= by_state.get(state, {})
     if rule.watches:
         figures["longest_silence"] = trial.density.longest_silence / 1000
-    times = map(trial.timeline.to_wall, replay.trigger_times[-_MOST_LISTED:])
+    times = map(trial.timeline.to_wall, replay.trigger_times[-MOST_LISTED:])
     at_least = past.hides_repeats and _is_lower_bound(trial)
     if past.hides_repeats:
         known = ("candidates", "triggers") if at_least else ()
@@ -166,7 +171,7 @@ def _worst_sources(hass: HomeAssistant, trial: Trial) -> list[dict[str, Any]]:
             "triggers": triggers[key],
             "longest_silence": None if past.hides_repeats else silences[key] / 1000,
         }
-        for key in keys[:_MOST_LISTED]
+        for key in keys[:MOST_LISTED]
     ]
 
 

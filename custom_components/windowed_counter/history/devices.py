@@ -1,172 +1,164 @@
-"""Reads what whole devices did: when they dropped out, or when they were silent."""
+"""Lets a fleet live through the recorded past of its devices."""
 
-from collections import defaultdict
-from collections.abc import Collection, Iterable
-from functools import partial
+from collections.abc import Collection, Iterator
+from functools import cache, partial
 from threading import Event
-from typing import TYPE_CHECKING, Final
 
 from homeassistant.core import HomeAssistant
 
-from ..engine.model import bare_candidate
-from ..engine.outages import HUB, Outages
+from ..devices.roster import profiles, terms_of
+from ..engine.habit import REMEMBERS
+from ..engine.model import DAY, Settings, bare_candidate
+from ..engine.replay import Unbroken
 from ..engine.signals import Joined, Presence
+from ..fleet.fleet import Fleet
+from ..fleet.model import Changed, Dropped, Heard, Input, Moved, News, Profile, Terms
+from ..fleet.traits import is_link, is_own_voice
 from ..settings.errors import CounterError
 from ..settings.options import DeviceSource
-from ..sources.devices.dropouts import Dropouts, blame
-from ..sources.devices.reports import GONE, Reports
-from ..sources.devices.roster import Device, Roster
 from ..sources.names import list_names, name_of_key
-from .jobs import async_query, only_recorded
-from .outline import COARSEST, Survey, Voices, read_outline, stretches
+from .jobs import async_run_cancellable, only_recorded
+from .outline import COARSEST, Outline, Question, async_read_outline, grain_for
 from .past import Past
+from .timeline import Timeline
 
-if TYPE_CHECKING:
-    from sqlalchemy import Connection
 
-# The database compares each spelling as it is.
-_GONE: Final = (*GONE, *map(str.title, GONE), *map(str.upper, GONE))
+def grain_of(terms: Terms) -> int:
+    """Return the length below which a silence does not matter to a fleet."""
+    return grain_for(terms.window) if _minds_silence(terms) else COARSEST
+
+
+def _minds_silence(terms: Terms) -> bool:
+    return terms.job in ("judge", "reports")
+
+
+async def async_read_rows(
+    hass: HomeAssistant,
+    terms: Terms,
+    watched: Collection[Profile],
+    span: tuple[int, int],
+    fine_from: int,
+) -> Outline:
+    """Read what a fleet needs. Before `fine_from`, short silences are passed over."""
+    keys: dict[str, str] = {}
+    voices, links = set[str](), set[str]()
+    for profile in watched:
+        entities = profile.entities
+        keys |= {each.entity_id: profile.key for each in entities}
+        own_links = {each.entity_id for each in entities if is_link(each)}
+        links |= own_links
+        # Changes also show whether a connectivity sensor speaks of its own device.
+        if own_links or _minds_silence(terms):
+            voices.update(filter(is_own_voice, (each.entity_id for each in entities)))
+    question = Question(span, keys, voices, links, grain_of(terms), fine_from)
+    return await async_read_outline(hass, question)
+
+
+async def async_read_to_study(
+    hass: HomeAssistant, terms: Terms, watched: Collection[Profile], wall: int
+) -> Outline:
+    """Read what a fleet needs to begin its watch at a wall time."""
+    span = wall - REMEMBERS, wall
+    return await async_read_rows(hass, terms, watched, span, wall - DAY)
+
+
+class Life:
+    """A fleet, and the past that it is to live through. Another thread may use it."""
+
+    def __init__(
+        self, terms: Terms, watched: Collection[Profile], outline: Outline, now: int = 0
+    ) -> None:
+        """Take the outline's end for the moment `now` on the fleet's clock."""
+        self.fleet, self.now = Fleet(terms), now
+        self._watched, self._outline = watched, outline
+        # The clock of a counter that watches for silence stands still in an outage.
+        outages = outline.outages if _minds_silence(terms) else []
+        self._timeline = Timeline.showing(now, outline.end, outages)
+
+    def news(self, cancelled: Event) -> Iterator[tuple[int, News, Input | None]]:
+        """Live, and yield all news with its wall time and any input of that moment."""
+        fleet, outline, timeline = self.fleet, self._outline, self._timeline
+        for profile in self._watched:
+            fleet.add(timeline.from_wall(outline.start), profile)
+        for wall, item in outline.until(cancelled):
+            fleet.take(now := timeline.from_wall(wall), item)
+            for moment, news in fleet.take_news():
+                if moment == now:
+                    yield wall, news, item
+                else:
+                    yield timeline.to_wall(moment), news, None
+        if not cancelled.is_set():
+            fleet.advance(self.now)
+        for moment, news in fleet.take_news():
+            yield timeline.to_wall(moment), news, None
+
+    def live(self, cancelled: Event) -> Fleet:
+        """Live without telling anyone, and return the fleet."""
+        for _ in self.news(cancelled):
+            pass
+        return self.fleet
+
+
+async def async_study(
+    hass: HomeAssistant,
+    terms: Terms,
+    profiles: Collection[Profile],
+    wall: int,
+    now: int,
+) -> Fleet:
+    """Return a fleet that has lived until a wall time, which is `now` on its clock."""
+    watched = list(profiles)
+    outline = await async_read_to_study(hass, terms, watched, wall)
+    return await async_run_cancellable(hass, Life(terms, watched, outline, now).live)
+
+
+def watched_by(hass: HomeAssistant, source: DeviceSource) -> list[Profile]:
+    """Return the devices of a source, or say that there are none."""
+    if not (watched := profiles(hass, source)):
+        raise CounterError("no_entities")
+    return list(watched.values())
+
+
+def lack_of_rows(hass: HomeAssistant, watched: Collection[Profile]) -> CounterError:
+    """Return why the recorder has no row for any of some devices."""
+    entity_ids = (each.entity_id for profile in watched for each in profile.entities)
+    return CounterError(
+        "no_history" if only_recorded(hass, entity_ids) else "not_recorded",
+        names=list_names(sorted(name_of_key(hass, each.key) for each in watched), 3),
+    )
 
 
 async def async_read_devices(
-    hass: HomeAssistant, source: DeviceSource, span: tuple[int, int], grain: int
+    hass: HomeAssistant, source: DeviceSource, settings: Settings, span: tuple[int, int]
 ) -> Past:
-    """Read the past of the devices that are watched now, and of their hubs."""
-    devices = Roster(hass, source).all()
-    watched = {key: each for key, each in devices.items() if each.is_watched}
-    is_dropout = source.count_when == "dropout"
-    smallest = (Dropouts if is_dropout else Reports).smallest_hub
-    hubs = _hubs(watched.values(), smallest) if source.has_hubs else {}
-    past = Past.empty(span, [*watched, *hubs])
-    keys = {
-        entity_id: key
-        for key, device in devices.items()
-        if device.is_watched or (is_dropout and HUB + key in hubs)
-        for entity_id in (device.deciding if is_dropout else device.reporting)
-    }
-    states = list(filter(None, map(hass.states.get, keys)))
-    recorded = {each: keys[each] for each in only_recorded(hass, keys)}
-    if not watched:
-        raise CounterError("no_entities")
-    if is_dropout:
-        reader = _DropoutReader(past, devices, hubs)
-        # An entity that has long been unchanged may have no rows left.
-        reader.there = {
-            state.entity_id
-            for state in states
-            if state.state != "unavailable"
-            and state.last_changed_timestamp * 1000 < past.start
-        }
-        await async_query(hass, partial(reader.read, recorded))
-    else:
-        voices = Voices(recorded, gone=_GONE)
-        voices.links = {
-            state.entity_id
-            for state in states
-            if state.attributes.get("device_class") == "connectivity"
-        }
-        for key, device in watched.items():
-            voices.relays[key] = _relays(device, watched, hubs)
-            # A bridge answers to its own hub.
-            own = (hub for hub in (HUB + key, device.hub) if hub in hubs)
-            voices.hubs[key] = next(own, None)
-        await async_query(hass, partial(read_outline, past, voices, grain))
+    """Return the reports or the dropouts of the devices that are watched now."""
+    terms, watched = terms_of(source, settings), watched_by(hass, source)
+    outline = await async_read_rows(hass, terms, watched, span, span[0])
+    past = Past.outlined(span, [each.key for each in watched], outline)
+    past.is_outline = _minds_silence(terms)
+    life = Life(terms, watched, outline)
+    await async_run_cancellable(hass, partial(_tell, past, life))
     if not past.known():
-        names = list_names(sorted(name_of_key(hass, key) for key in watched), 3)
-        past.flaw = CounterError(
-            "no_history" if recorded else "not_recorded", names=names
-        )
+        past.flaw = lack_of_rows(hass, watched)
     return past
 
 
-def _hubs(watched: Iterable[Device], smallest: int) -> dict[str, set[str]]:
-    """Return the devices of each hub that is large enough for a key of its own."""
-    hubs = defaultdict(set)
-    for device in watched:
-        hubs[device.hub].add(device.key)
-    return {hub: keys for hub, keys in hubs.items() if len(keys) >= smallest}
-
-
-def _relays(
-    device: Device, watched: dict[str, Device], hubs: Collection[str]
-) -> list[str]:
-    """Return the bridges that pass on a device's reports, and then all their hubs."""
-    chain = [device]
-    while (via := watched.get(chain[-1].hub.removeprefix(HUB))) and via not in chain:
-        chain.append(via)
-    their_hubs = [each.hub for each in reversed(chain) if each.hub in hubs]
-    return [each.key for each in chain[1:]] + their_hubs
-
-
-class _DropoutReader:
-    """Adds the devices' dropouts to a past, and when each could be heard."""
-
-    def __init__(
-        self, past: Past, devices: dict[str, Device], hubs: dict[str, set[str]]
-    ) -> None:
-        self._past, self._devices, self._hubs = past, devices, hubs
-        # The entities that are available, and the devices that are not.
-        self.there: set[str] = set()
-        self._out = set(devices)
-        self._outages = Outages()
-
-    def read(
-        self, keys: dict[str, str], database: Connection, cancelled: Event
-    ) -> None:
-        """Read the rows of some entities. `keys` has the device of each."""
-        from .sifting import read_comings_and_goings
-
-        past, survey = self._past, Survey.take(self._past, keys, database)
-        for hub, members in self._hubs.items():
-            for key in members - past.left_out:
-                past.know(hub, past.known_from[key])
-        self.there |= {
-            survey.entity_ids[number]
-            for number, state in survey.states.items()
-            if state not in (None, "unavailable")
-        }
-        # A device is out until it is heard from, so all can join at once.
-        for key, _ in past.known():
-            past.inputs.add(past.covered_from, Joined(key))
-        for device in self._devices.values():
-            self._look(device, past.covered_from)
-        # A time is rounded, so a row may lie just outside its millisecond.
-        span = stretches(
-            max(past.start, past.covered_from - 1), past.end + 1, COARSEST, cancelled
-        )
-        for rows in read_comings_and_goings(database, survey.entity_ids, span):
-            for number, time, state, old in rows:
-                entity_id, at = survey.entity_ids[number], round(time * 1000)
-                device = self._devices[keys[entity_id]]
-                is_there = state not in (None, "unavailable")
-                (self.there.add if is_there else self.there.discard)(entity_id)
-                self._run_to(at)
-                # To be removed, or to begin as unavailable, is not a device's doing.
-                if self._look(device, at) and old and state == "unavailable":
-                    self._drop(device, at)
-        self._run_to(past.end)
-        past.weave([])
-
-    def _look(self, device: Device, at: int) -> bool:
-        """Tell of a device's coming or going, and return whether it has just gone."""
-        is_out = self.there.isdisjoint(device.deciding)
-        if is_out == (device.key in self._out):
-            return False
-        (self._out.add if is_out else self._out.discard)(device.key)
-        self._past.inputs.add(at, Presence(device.key, is_out))
-        if members := self._hubs.get(device.hub):
-            self._past.inputs.add(at, Presence(device.hub, members <= self._out))
-        return is_out
-
-    def _drop(self, device: Device, at: int) -> None:
-        if not any(began <= at < ended for began, ended in self._past.outages):
-            self._count(blame(device, self._devices, self._hubs, self._outages, at), at)
-
-    def _run_to(self, at: int) -> None:
-        while (due := self._outages.due) <= at:
-            self._count(self._outages.advance(due), round(due))
-
-    def _count(self, keys: Collection[str], at: int) -> None:
-        for key in keys:
-            self._past.inputs.add(at, bare_candidate(key))
-            self._past.may_hold_reloads = True
+def _tell(past: Past, life: Life, cancelled: Event) -> None:
+    """Turn a fleet's news into a counter's inputs."""
+    # These are made once, as the garbage collector would have to visit each of them.
+    candidate, unbroken = cache(bare_candidate), cache(Unbroken)
+    joined, left_out = dict(past.known()), past.left_out
+    for wall, news, cause in life.news(cancelled):
+        if (key := news.key) in left_out:
+            continue
+        at = max(wall, past.covered_from)
+        # The keys of hubs are known only once the fleet has used them.
+        joined[key] = min(at, joined.get(key, at))
+        if isinstance(news, Moved):
+            past.inputs.add(at, Presence(key, news.is_away))
+        elif isinstance(news, Heard | Dropped):
+            if isinstance(cause, Changed) and cause.silence and past.is_outline:
+                past.inputs.add(at, unbroken(key))
+            past.inputs.add(at, candidate(key))
+            past.may_hold_reloads |= isinstance(news, Dropped)
+    past.weave([(since, Joined(key)) for key, since in joined.items()])

@@ -26,6 +26,7 @@ from ..sources.target import Target
 from ..sources.units import convert
 from .jobs import async_query, only_recorded
 from .past import Past
+from .timeline import outages_between
 
 if TYPE_CHECKING:
     from sqlalchemy import Connection
@@ -97,8 +98,9 @@ def _read(
     numbers = read_numbers(database, readers)
     by_number = {number: readers[name] for number, name in numbers.items()}
     with_attributes = any(reader.needs_attributes for reader in readers.values())
-    turns = deque([*read_turns(database, start), Turn(inf, "running")])
-    past.note_outages(turns)
+    turns = deque(read_turns(database, start))
+    past.outages = outages_between(turns, past.start, past.end)
+    turns.append(Turn(inf, "running"))
     stage: Stage = "running"
     agenda = _Agenda(past.end)
 

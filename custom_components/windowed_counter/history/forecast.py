@@ -16,7 +16,7 @@ from ..settings.errors import CounterError
 from ..settings.options import Options
 from .gap import Gap
 from .jobs import async_run_cancellable
-from .lessons import async_study
+from .lessons import async_draw_lessons
 from .reading import Reading
 
 
@@ -54,7 +54,9 @@ async def async_starts_on(
     twin.close_gap()
     # Only a watch that reaches into the past can find a learnt window already run out.
     if past and (until := twin.seen.learns_until) and (runtime or ends is not None):
-        take_lessons(twin, twin.now, await async_study(hass, options, past, until))
+        take_lessons(
+            twin, twin.now, await async_draw_lessons(hass, options, past, until)
+        )
     return bool(twin.active)
 
 

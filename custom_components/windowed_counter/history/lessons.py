@@ -1,23 +1,30 @@
 """Asks the recorder for the silences that came before an automatic window began."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from threading import Event
 
 from homeassistant.core import HomeAssistant
 
 from ..engine.cycle import Cycle
+from ..engine.detectors.base import Finding
 from ..engine.detectors.changes import StateFilter
+from ..engine.detectors.follower import Filter, detector_for
 from ..engine.learning import study
-from ..engine.model import HOUR
+from ..engine.model import HOUR, bare_candidate
+from ..engine.replay import Unbroken
+from ..engine.signals import Joined
 from ..engine.windows import REMEMBERS
+from ..fleet.model import NO_VALUE, Changed, Wrote
 from ..runtime.runtime import Runtime
 from ..settings.errors import CounterError
 from ..settings.options import EntitySource, Options
 from ..sources.target import Target
-from .jobs import async_query, async_run_cancellable, only_recorded
-from .outline import COARSEST, Voices, read_outline
+from ..sources.units import convert
+from .jobs import async_run_cancellable
+from .outline import Outline, Question, async_read_outline
 from .past import Past, replayable_source
 from .reading import async_read_own_past
 
@@ -34,14 +41,18 @@ async def async_read_lessons(
     elif _wants_any_change(source) and not settings.min_gap:
         past = await _async_read_outline(runtime, source, (end - REMEMBERS, end))
     else:
-        if isinstance(source.wanted, StateFilter):
+        wanted = source.wanted
+        if isinstance(wanted, StateFilter):
             # A recorded repeat may have come from a reload, so only changes are taken.
-            source = replace(source, wanted=replace(source.wanted, count_when="change"))
-        past = await _async_read_newest(runtime, replace(options, source=source), end)
-    return await async_study(runtime.hass, options, past, until)
+            wanted = replace(wanted, count_when="change")
+        changes = replace(options, source=replace(source, wanted=wanted))
+        past = await _async_read_newest(runtime, changes, end)
+    if isinstance(source, EntitySource) and source.wanted.counts_repeats:
+        _add_last_reports(runtime.hass, past, source.wanted)
+    return await async_draw_lessons(runtime.hass, options, past, until)
 
 
-async def async_study(
+async def async_draw_lessons(
     hass: HomeAssistant, options: Options, past: Past, until: Sequence[int]
 ) -> dict[str, Cycle]:
     """Return what a past teaches, in the time of the counter that `until` is from."""
@@ -70,12 +81,43 @@ async def _async_read_outline(
     members = target.sources(runtime.entry.entry_id)
     keys = {
         each: each
-        for each in only_recorded(hass, members)
+        for each in members
         if not target.counts_launches(each, source.wanted)
     }
-    past = Past.empty(span, members)
-    await async_query(hass, partial(read_outline, past, Voices(keys), COARSEST))
+    outline = await async_read_outline(hass, Question(span, keys, keys, compares=True))
+    past = Past.outlined(span, members, outline)
+    await async_run_cancellable(hass, partial(_add_changes, past, outline))
     return past
+
+
+def _add_changes(past: Past, outline: Outline, cancelled: Event) -> None:
+    """Make a candidate of each change from one real value to another."""
+    # These are made once, as the garbage collector would have to visit each of them.
+    candidate, unbroken = cache(bare_candidate), cache(Unbroken)
+    for time, item in outline.until(cancelled):
+        if isinstance(item, Changed):
+            if item.silence:
+                past.inputs.add(time, unbroken(item.entity_id))
+            past.inputs.add(time, candidate(item.entity_id))
+        elif isinstance(item, Wrote) and len({item.before, item.state} - NO_VALUE) == 2:
+            past.inputs.add(time, candidate(item.entity_id))
+    past.weave([(since, Joined(key)) for key, since in past.known()])
+
+
+def _add_last_reports(hass: HomeAssistant, past: Past, wanted: Filter) -> None:
+    """Add each source's latest repeat, which shows that it was alive until then."""
+    for entity_id, since in past.known():
+        state = hass.states.get(entity_id)
+        if state and state.last_reported_timestamp > state.last_changed_timestamp:
+            # One that came after the end shows as much of the time up to the end.
+            at = min(round(state.last_reported_timestamp * 1000), past.end)
+            detector = detector_for(wanted, entity_id, past.start, convert, None)
+            for is_repeat in (False, True):
+                finding = detector.observe(state.state, state.attributes, at, is_repeat)
+            if finding is Finding.CANDIDATE and at >= since:
+                place = bisect_right(past.inputs.times, at)
+                past.inputs.times.insert(place, at)
+                past.inputs.items.insert(place, bare_candidate(entity_id))
 
 
 async def _async_read_newest(runtime: Runtime, options: Options, end: int) -> Past:

@@ -1,125 +1,353 @@
-"""Reads just enough of the sources' changes of value to show their silences."""
+"""Reads the recorder's few telling rows: comings, goings, and the ends of silences."""
 
-from collections.abc import Collection, Iterator, Mapping
+from array import array
+from collections import deque
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import pairwise
-from math import inf
+from operator import itemgetter
 from threading import Event
-from typing import TYPE_CHECKING, Final
+from typing import TYPE_CHECKING, Any, Final, NamedTuple
 
-from ..engine.model import MINUTE, Settings, bare_candidate
-from ..engine.replay import Unbroken
-from ..engine.signals import Joined
-from .past import Past
+from homeassistant.core import HomeAssistant
+
+from ..engine.model import MINUTE
+from ..fleet.model import GONE, NO_VALUE, Changed, Input, Resumed, Wrote
+from .jobs import async_query, only_recorded
+from .timeline import outages_between
 
 if TYPE_CHECKING:
     from sqlalchemy import Connection
 
-# No automatic window is shorter than twice this, so shorter silences teach nothing.
+    from .sifting import Stretch
+
+# No automatic window is near to being as short as this, so such silences teach nothing.
 COARSEST: Final = 30 * MINUTE
+# Every row that begins or ends one of these states is read.
+_ODD: Final = NO_VALUE | GONE
 
 
-def grain_for(settings: Settings) -> int:
-    """Return the length below which a silence does not matter to these settings."""
-    return max(MINUTE, min(COARSEST, settings.window // 2))
+def grain_for(window: int) -> int:
+    """Return the length below which a silence does not matter to a window."""
+    return max(MINUTE, min(COARSEST, window // 2))
 
 
 @dataclass(frozen=True, slots=True)
-class Survey:
-    """Which sources the recorder knows, by the numbers that it gives their entities."""
+class Question:
+    """What is to be read between two wall times."""
 
-    entity_ids: dict[int, str]
-    # The state that each entity had at the start, if it had one.
-    states: dict[int, str | None]
-
-    @classmethod
-    def take(cls, past: Past, keys: Mapping[str, str], database: Connection) -> Survey:
-        """Note a past's outages, and since when it knows each entity's key."""
-        from .rows import Turn, read_numbers, read_turns
-        from .sifting import read_beginnings
-
-        turns = read_turns(database, past.start / 1000)
-        past.note_outages([*turns, Turn(inf, "running")])
-        survey = cls(read_numbers(database, keys), {})
-        for number, since, state in read_beginnings(
-            database, survey.entity_ids, past.start
-        ):
-            survey.states[number] = state
-            past.know(keys[survey.entity_ids[number]], since)
-        return survey
-
-
-def stretches(
-    start: int, end: int, grain: int, cancelled: Event
-) -> Iterator[tuple[int, int]]:
-    """Cut a time into stretches, but stop early once nobody waits."""
-    for stretch in pairwise([*range(start, end, grain), end]):
-        if cancelled.is_set():
-            return
-        yield stretch
+    span: tuple[int, int]
+    # The key of each entity: its device, or else itself.
+    keys: Mapping[str, str]
+    # The entities whose ordinary changes are wanted. Only the first and the last of a
+    # key are given for each stretch.
+    voices: Collection[str]
+    # The entities of which every change is wanted.
+    links: Collection[str] = ()
+    # The length of a stretch from a wall time on. Earlier ones are `COARSEST`.
+    grain: int = COARSEST
+    fine_from: int = 0
+    # Whether a forced update must be told from a change.
+    compares: bool = False
 
 
 @dataclass(slots=True)
-class Voices:
-    """Whose signs of life the changes of some entities are."""
+class Outline:
+    """What some entities did, in wall time and oldest first."""
 
-    # The key of each entity.
-    keys: Mapping[str, str]
-    # For a device: the bridges and hubs that count after it, and its own hub.
-    relays: dict[str, list[str]] = field(default_factory=dict)
-    hubs: dict[str, str | None] = field(default_factory=dict)
-    # The states that are no sign of life, and the entities whose `off` is none either.
-    gone: Collection[str] = ()
-    links: Collection[str] = ()
+    # It starts no earlier than the recorder's oldest row.
+    start: int
+    end: int
+    # The times between which Home Assistant was down, stopping or starting.
+    outages: list[tuple[int, int]] = field(default_factory=list)
+    # For each key that has rows, the time from which they tell of it.
+    known_from: dict[str, int] = field(default_factory=dict)
+    # A change is kept as its entity's ID and a number. A hundred thousand objects would
+    # wake the garbage collector, which stops every thread.
+    _times: array[int] = field(default_factory=lambda: array("q"))
+    _items: list[Wrote | Resumed | str] = field(default_factory=list)
+    _silences: array[int] = field(default_factory=lambda: array("q"))
+
+    def add(self, time: int, item: Wrote | Resumed | str, silence: int = 0) -> None:
+        """Add the newest input. An entity's ID stands for its `Changed`."""
+        self._times.append(time)
+        self._items.append(item)
+        self._silences.append(silence)
+
+    def until(self, cancelled: Event) -> Iterator[tuple[int, Input]]:
+        """Yield the inputs with their times, but stop early once nobody waits."""
+        for time, item, silence in zip(
+            self._times, self._items, self._silences, strict=True
+        ):
+            if cancelled.is_set():
+                return
+            yield (
+                time,
+                Changed(item, silence or None) if isinstance(item, str) else item,
+            )
 
 
-def read_outline(
-    past: Past, voices: Voices, grain: int, database: Connection, cancelled: Event
-) -> None:
-    """Add the first and the last change of each key in each stretch of one grain."""
-    from .sifting import read_changes
+class _Live(NamedTuple):
+    """An entity's present state. Another thread may read this copy."""
 
-    keys, relays = voices.keys, voices.relays
-    entity_ids = Survey.take(past, keys, database).entity_ids
-    for key, since in past.known():
-        for relay in relays.get(key, ()):
-            past.know(relay, since)
-    # These are made once, as the garbage collector would have to visit each of them.
-    candidates = {key: bare_candidate(key) for key in past.known_from}
-    unbroken = {key: Unbroken(key) for key in past.known_from}
-    # What is written while Home Assistant starts or stops is no sign of life.
-    edges = [past.start, *(edge for each in past.outages for edge in each), past.end]
-    running = (
-        stretch
-        for start, end in zip(edges[::2], edges[1::2], strict=True)
-        for stretch in stretches(
-            max(start + 1, past.covered_from), end + 1, grain, cancelled
+    state: str
+    changed: int
+    # When it was last written again with nothing new, if it was.
+    repeated: int | None
+
+
+def _live_states(hass: HomeAssistant, entity_ids: Collection[str]) -> dict[str, _Live]:
+    return {
+        state.entity_id: _Live(
+            state.state,
+            round(state.last_changed_timestamp * 1000),
+            round(state.last_reported_timestamp * 1000)
+            if state.last_reported_timestamp > state.last_updated_timestamp
+            else None,
         )
-        if start < end
-    )
-    key_of = {number: keys[entity_id] for number, entity_id in entity_ids.items()}
-    numbers = [number for number, each in entity_ids.items() if each in voices.links]
-    for rows in read_changes(database, entity_ids, voices.gone, numbers, running):
-        firsts: dict[str, float] = {}
-        lasts: dict[str, float] = {}
-        for number, first, last in rows:
-            if first is not None:
-                key = key_of[number]
-                firsts[key] = min(first, firsts.get(key, first))
-                lasts[key] = max(last, lasts.get(key, last))
-        changes = {(time, key) for key, time in firsts.items() | lasts.items()}
-        # A relay counts after its devices, but once a minute is enough here.
-        spoke: dict[str, int] = {}
-        for time, device in sorted(changes):
-            at = round(time * 1000)
-            for key in (device, *relays.get(device, ())):
-                if key in spoke:
-                    if key != device and at < spoke[key] + MINUTE:
-                        continue
-                    past.inputs.add(at, unbroken[key])
-                spoke[key] = at
-                past.inputs.add(at, candidates[key])
-    past.is_outline = True
-    past.weave(
-        [(since, Joined(key, voices.hubs.get(key))) for key, since in past.known()]
-    )
+        for state in filter(None, map(hass.states.get, entity_ids))
+    }
+
+
+async def async_read_outline(hass: HomeAssistant, question: Question) -> Outline:
+    """Read the rows. An entity that has none is known by its present state."""
+    recorded = only_recorded(hass, question.keys)
+    reader = _Reader(question, _live_states(hass, question.keys))
+    await async_query(hass, partial(reader.read, recorded))
+    return reader.outline
+
+
+class _Burst:
+    """The ordinary changes of one key that follow each other within a stretch."""
+
+    __slots__ = ("entity_ids", "first", "first_id", "last", "last_id", "most")
+
+    def __init__(self, entity_id: str, first: float, last: float, count: int) -> None:
+        self.first, self.last, self.most = first, last, count
+        self.first_id = self.last_id = entity_id
+        self.entity_ids = {entity_id}
+
+    def add(self, entity_id: str, first: float, last: float, count: int) -> None:
+        """Take in an entity's changes, of which there have been `count` in all."""
+        self.entity_ids.add(entity_id)
+        if first < self.first:
+            self.first, self.first_id = first, entity_id
+        if last > self.last:
+            self.last, self.last_id = last, entity_id
+        # A device often writes all its entities at once, so their sum would mislead.
+        if count > self.most:
+            self.most = count
+
+    def ends(self, valued: set[str]) -> Iterator[_Found]:
+        """Yield the first change, and the last with the mean gap between the two.
+
+        An entity whose value has been given is named too, and is then `valued` no more.
+        Otherwise a start that restores its newer value would look like a change.
+        """
+        first, last = round(self.first * 1000), round(self.last * 1000)
+        yield first, self.first_id, 0
+        if outdated := self.entity_ids & valued:
+            valued -= outdated
+            named = {self.first_id, self.last_id if last > first else self.first_id}
+            for entity_id in sorted(outdated - named):
+                yield first, entity_id, 0
+        if last > first:
+            yield last, self.last_id, max(1, (last - first) // max(1, self.most - 1))
+
+
+type _Found = tuple[int, Wrote | str, int]
+"""The arguments of `Outline.add`."""
+
+
+class _Reader:
+    """Makes an outline, one stretch after another."""
+
+    def __init__(self, question: Question, live: dict[str, _Live]) -> None:
+        self.outline = Outline(*question.span)
+        self._question, self._live = question, live
+        # By the recorder's numbers for them: the entities, and the keys of the voices.
+        self._entity_ids: dict[int, str] = {}
+        self._voices: dict[int, str] = {}
+        # The entities whose next row is wanted, whatever it holds.
+        self._followed: set[int] = set()
+        # The entities whose latest input has held a value.
+        self._valued = set(question.keys)
+        # What is known without a row of its own, oldest first.
+        self._unwritten: deque[tuple[int, Wrote]] = deque()
+
+    def read(self, recorded: set[str], database: Connection, cancelled: Event) -> None:
+        """Read the rows of those entities that are recorded."""
+        from .rows import read_numbers, read_turns
+        from .sifting import ask, read_oldest, summary_query
+
+        outline, question = self.outline, self._question
+        # Rows that have been purged must not pass for a silence.
+        outline.start = min(max(outline.start, read_oldest(database) or 0), outline.end)
+        turns = read_turns(database, question.span[0] / 1000)
+        outline.outages = outages_between(turns, outline.start, outline.end)
+        self._entity_ids = read_numbers(database, recorded)
+        for number, entity_id in self._entity_ids.items():
+            if entity_id in question.links:
+                self._followed.add(number)
+            elif entity_id in question.voices:
+                self._voices[number] = question.keys[entity_id]
+        self._begin(self._read_beginnings(database))
+        query = summary_query(self._entity_ids, filter(None, _ODD), question.compares)
+        rows_from = min(outline.known_from.values(), default=outline.end + 1)
+        for stretch, is_outage in self._stretches():
+            if cancelled.is_set():
+                return
+            if is_outage:
+                self._read_outage(database, stretch)
+                continue
+            found = list(self._unwritten_before(stretch[1]))
+            if stretch[1] > rows_from:
+                summary = ask(database, query, stretch)
+                # A state that is known from the present comes after the rows.
+                found[:0] = self._sift(database, stretch, summary)
+            for each in sorted(found, key=itemgetter(0)):
+                outline.add(*each)
+
+    def _read_beginnings(
+        self, database: Connection
+    ) -> dict[str, tuple[int, str | None]]:
+        """Return each entity that has rows, with a state that no later row begins."""
+        from .sifting import read_nearest
+
+        outline, entity_ids = self.outline, self._entity_ids
+        beginnings = {
+            entity_ids[number]: (outline.start, state)
+            for number, _, state, _ in read_nearest(
+                database, entity_ids, outline.start, True
+            )
+        }
+        others = [n for n, each in entity_ids.items() if each not in beginnings]
+        for number, time, state, changed in read_nearest(
+            database, others, outline.start, False
+        ):
+            # If this row changed only attributes, the one with the value was purged.
+            since = max(outline.start, round((changed or time) * 1000))
+            beginnings[entity_ids[number]] = since, state if changed else None
+        for number, entity_id in entity_ids.items():
+            since, state = beginnings.get(entity_id, (outline.end + 1, None))
+            if since <= outline.end:
+                key, known = self._question.keys[entity_id], outline.known_from
+                known[key] = min(since, known.get(key, since))
+            if state in _ODD:
+                self._followed.add(number)
+        return beginnings
+
+    def _begin(self, beginnings: Mapping[str, tuple[int, str | None]]) -> None:
+        """Give the states at the start, and plan what else no row will tell."""
+        outline, live = self.outline, self._live
+        present = {name: (each.changed, each.state) for name, each in live.items()}
+        states, later = {}, []
+        for entity_id, (since, state) in {**present, **beginnings}.items():
+            if state is not None and since <= outline.start:
+                states[entity_id] = state
+            elif state is not None:
+                later.append((since, Wrote(entity_id, state)))
+        outline.add(outline.start, Resumed(states))
+        later += [
+            (repeated, Wrote(entity_id, state, before=state))
+            for entity_id, (state, _, repeated) in live.items()
+            if repeated and repeated >= outline.start and state not in _ODD
+        ]
+        self._unwritten = deque(sorted(later, key=itemgetter(0)))
+
+    def _unwritten_before(self, end: int) -> Iterator[tuple[int, Wrote, int]]:
+        while self._unwritten and self._unwritten[0][0] < end:
+            yield *self._unwritten.popleft(), 0
+
+    def _stretches(self) -> Iterator[tuple[Stretch, bool]]:
+        """Cut the time into stretches, and say of each whether it is an outage."""
+        outline, question = self.outline, self._question
+        time, end = outline.start, outline.end + 1
+        for began, ended in [*outline.outages, (end, end)]:
+            fine = min(max(time, question.fine_from), began)
+            edges = [*range(time, fine, COARSEST), *range(fine, began, question.grain)]
+            for stretch in pairwise([*edges, began]):
+                yield stretch, False
+            if began < end:
+                yield (max(time, began), ended + 1), True
+            time = ended + 1
+
+    def _read_outage(self, database: Connection, stretch: Stretch) -> None:
+        """Hold back what was written while Home Assistant stopped and started."""
+        states: dict[str, str | None] = {
+            wrote.entity_id: wrote.state
+            for _, wrote, _ in self._unwritten_before(stretch[1])
+            if wrote.before is None
+        }
+        for _, _, wrote in self._read_values(database, stretch, self._entity_ids):
+            states[wrote.entity_id] = wrote.state
+        self._valued.update(states)
+        self.outline.add(stretch[1] - 1, Resumed(states, is_start=True))
+
+    def _read_values(
+        self, database: Connection, stretch: Stretch, numbers: Collection[int]
+    ) -> Iterator[tuple[int, float, Wrote]]:
+        from .sifting import ask, values_query
+
+        rows = ask(database, values_query(numbers), stretch) if numbers else ()
+        for number, time, state, before in rows:
+            entity_id = self._entity_ids[number]
+            if state in _ODD:
+                self._followed.add(number)
+            elif entity_id not in self._question.links:
+                self._followed.discard(number)
+            yield number, time, Wrote(entity_id, state, state is None, before)
+
+    def _sift(
+        self, database: Connection, stretch: Stretch, summary: Iterable[Any]
+    ) -> Iterator[_Found]:
+        """Yield what a stretch holds. Only what is unusual in it is read row by row."""
+        entity_ids, voices, followed = self._entity_ids, self._voices, self._followed
+        bursts: dict[str, _Burst] = {}
+        unusual = set()
+        for number, first, last, count, odd in summary:
+            if odd or number in followed:
+                unusual.add(number)
+            elif (key := voices.get(number)) is None:
+                continue
+            elif burst := bursts.get(key):
+                burst.add(entity_ids[number], first, last, count)
+            else:
+                bursts[key] = _Burst(entity_ids[number], first, last, count)
+        if unusual:
+            keys = {self._question.keys[entity_ids[number]] for number in unusual}
+            unusual.update(number for number, key in voices.items() if key in keys)
+            bursts = {key: burst for key, burst in bursts.items() if key not in keys}
+            yield from self._thin_out(self._read_values(database, stretch, unusual))
+        for burst in bursts.values():
+            yield from burst.ends(self._valued)
+
+    def _thin_out(self, values: Iterator[tuple[int, float, Wrote]]) -> Iterator[_Found]:
+        """Yield each telling row, and the first and last change between two of a key.
+
+        Such a row may be a device's going or return. So what it changed while it was
+        away never takes the place of a change that shows that it works.
+        """
+        question = self._question
+        bursts: dict[str, tuple[_Burst, dict[int, int]]] = {}
+        for number, time, wrote in values:
+            entity_id, state, _, before = wrote
+            key = question.keys[entity_id]
+            is_telling = state in _ODD or before in _ODD or entity_id in question.links
+            is_repeat = state is not None and state == before
+            if is_repeat and (is_telling or question.compares):
+                continue
+            if is_telling:
+                if key in bursts:
+                    yield from bursts.pop(key)[0].ends(self._valued)
+                self._valued.add(entity_id)
+                yield round(time * 1000), wrote, 0
+            elif number in self._voices:
+                if key not in bursts:
+                    bursts[key] = _Burst(entity_id, time, time, 1), {}
+                burst, counts = bursts[key]
+                counts[number] = counts.get(number, 0) + 1
+                burst.add(entity_id, time, time, counts[number])
+        for burst, _ in bursts.values():
+            yield from burst.ends(self._valued)

@@ -1,8 +1,7 @@
 """What the recorder has to tell a counter, whichever way it was read."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 from homeassistant.util import dt as dt_util
 
@@ -13,10 +12,8 @@ from ..engine.signals import Blindness, Signal
 from ..settings.errors import CounterError
 from ..settings.options import DeviceSource, EntitySource, Options
 from ..sources.sink import Memory
+from .outline import Outline
 from .timeline import Timeline
-
-if TYPE_CHECKING:
-    from .rows import Turn
 
 
 @dataclass(slots=True)
@@ -54,35 +51,28 @@ class Past:
         inputs = Inputs(start, end, zone=dt_util.get_default_time_zone())
         return cls(start, end, end, inputs, dict.fromkeys(members, end), set(members))
 
+    @classmethod
+    def outlined(
+        cls, span: tuple[int, int], members: Collection[str], outline: Outline
+    ) -> Past:
+        """Return a past that knows what an outline covers, but has no inputs yet."""
+        past = cls.empty(span, members)
+        past.outages = outline.outages
+        past.known_from |= outline.known_from
+        past.left_out -= outline.known_from.keys()
+        past.covered_from = min(past.known_from.values(), default=past.end)
+        return past
+
     @property
     def has_several(self) -> bool:
         """Return whether the target has more than one member."""
         return len(self.known_from) > 1
-
-    def know(self, key: str, since: int) -> None:
-        """Take note that the recorder has rows for a member from this time on."""
-        if key in self.known_from and since <= self.end:
-            self.known_from[key] = min(since, self.known_from[key])
-            self.covered_from = min(since, self.covered_from)
-            self.left_out.discard(key)
 
     def known(self) -> list[tuple[str, int]]:
         """Return the members that have rows, each with the time of its first."""
         return [
             each for each in self.known_from.items() if each[0] not in self.left_out
         ]
-
-    def note_outages(self, turns: Iterable[Turn]) -> None:
-        """Work out the outages from the turns, of which the last must be `running`."""
-        began = None
-        for turn in turns:
-            at = round(min(turn.time * 1000, self.end))
-            if turn.stage != "running":
-                began = began or at
-            elif began:
-                if at >= self.start:
-                    self.outages.append((max(began, self.start), at))
-                began = None
 
     def weave(self, signals: list[tuple[int, Signal]]) -> None:
         """Put these signals among the inputs, and those of the outages."""
@@ -93,7 +83,7 @@ class Past:
     def timeline(self, settings: Settings, wall: int = 0, moment: int = 0) -> Timeline:
         """Return the time of a counter whose clock showed `moment` at a wall time."""
         outages = self.outages if RULES[settings.rule].watches else []
-        return Timeline(outages, moment - Timeline(outages).from_wall(wall))
+        return Timeline.showing(moment, wall, outages)
 
 
 def replayable_source(options: Options) -> EntitySource | DeviceSource:

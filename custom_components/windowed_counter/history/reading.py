@@ -1,24 +1,27 @@
 """Reads the history of a counter that is running, or that is being set up or tuned."""
 
 from asyncio import Task, shield
-from collections.abc import Collection, Mapping
+from collections.abc import Awaitable, Callable, Collection, Mapping
+from functools import partial
 from math import ceil
-from typing import Final
+from typing import Any, Final
 
 from homeassistant.core import HomeAssistant
 from homeassistant.util import dt as dt_util
 
+from ..devices.roster import terms_of
 from ..engine.counter import Counter
 from ..engine.model import DAY
+from ..fleet.model import Terms
 from ..runtime.clock import wall_time
 from ..runtime.runtime import Runtime
 from ..settings.errors import CounterError
-from ..settings.options import DeviceSource, EntitySource, Options
+from ..settings.options import DeviceSource, Options
 from ..sources.member import units_of_bounds
-from .devices import async_read_devices
+from .devices import async_read_devices, grain_of
 from .entities import async_read_entities
-from .outline import grain_for
 from .past import Past, replayable_source
+from .verdicts import Known, async_gather
 
 DEFAULT_DURATION: Final = 7 * DAY
 
@@ -37,7 +40,7 @@ async def async_read_past(
     """
     source, settings = replayable_source(options), options.settings
     if isinstance(source, DeviceSource):
-        return await async_read_devices(hass, source, span, grain_for(settings))
+        return await async_read_devices(hass, source, settings, span)
     return await async_read_entities(
         hass, source, settings, entry_id, span, units, unsettled
     )
@@ -70,7 +73,7 @@ class Reading:
     def __init__(self, hass: HomeAssistant) -> None:
         self._hass = hass
         self._need: object = None
-        self._task: Task[Past | CounterError] | None = None
+        self._task: Task[Any] | None = None
 
     async def async_past(self, options: Options, runtime: Runtime | None) -> Past:
         """Return the last week or, if that is more, two windows in whole days."""
@@ -84,19 +87,21 @@ class Reading:
         duration = max(DEFAULT_DURATION, days * DAY)
         # Which rows are signs of life, and which are needed, depends on the window too.
         need = [duration]
-        if options.settings.hears_devices:
-            need.append(grain_for(options.settings))
-        elif isinstance(source, EntitySource) and source.wanted.counts_repeats:
+        if isinstance(source, DeviceSource):
+            need.append(grain_of(terms_of(source, options.settings)))
+        elif source.wanted.counts_repeats:
             need.append(window.length if counter.rule.doubt(counter) else 0)
-        if self._task is None or need != self._need:
-            self.close()
-            job = self._async_read(options, runtime, (now - duration, now))
-            self._need = need
-            self._task = self._hass.async_create_background_task(job, "History")
-        # Each edit cancels the answer before it, but the next may need this history.
-        if isinstance(past := await shield(self._task), CounterError):
-            raise past
-        return past
+        span = now - duration, now
+        if runtime:
+            read = partial(async_read_own_past, runtime, options, span)
+        else:
+            read = partial(async_read_past, self._hass, options, None, span, {})
+        return await self._async_once(need, read)
+
+    async def async_known(self, source: DeviceSource, terms: Terms) -> Known:
+        """Return what a counter that judges devices has to go by."""
+        read = partial(async_gather, self._hass, source, terms)
+        return await self._async_once((Known, grain_of(terms)), read)
 
     def close(self) -> None:
         """Stop reading, and forget what has been read."""
@@ -104,12 +109,21 @@ class Reading:
             self._task.cancel()
         self._task = None
 
-    async def _async_read(
-        self, options: Options, runtime: Runtime | None, span: tuple[int, int]
-    ) -> Past | CounterError:
-        try:
-            if runtime:
-                return await async_read_own_past(runtime, options, span)
-            return await async_read_past(self._hass, options, None, span, {})
-        except CounterError as err:
-            return err
+    async def _async_once[T](self, need: object, read: Callable[[], Awaitable[T]]) -> T:
+        """Read, unless that has been done for the same need."""
+
+        async def attempt() -> T | CounterError:
+            try:
+                return await read()
+            except CounterError as err:
+                return err
+
+        if self._task is None or need != self._need:
+            self.close()
+            self._need = need
+            self._task = self._hass.async_create_background_task(attempt(), "History")
+        # Each edit cancels the answer before it, but the next may need this history.
+        result: T | CounterError = await shield(self._task)
+        if isinstance(result, CounterError):
+            raise result
+        return result

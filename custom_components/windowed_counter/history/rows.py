@@ -6,6 +6,7 @@ them nor stream them, and it does not say where Home Assistant restarted.
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from math import inf
 from typing import Any, Final
 
@@ -28,6 +29,8 @@ MAX_ROWS: Final = 2_000_000
 # Holding few rows at a time keeps the garbage collector from stopping every thread.
 _BATCH: Final = 200
 _CYCLE: Final = ("stopping", "starting", "running")
+# In seconds. A start-up that seems to have taken longer may belong to a later boot.
+_LONGEST_START: Final = 3600
 
 type Row = Sequence[Any]
 """An entity's number, the row's time, the state, when the state last changed, when it
@@ -107,7 +110,14 @@ def read_turns(database: Connection, start: float) -> list[Turn]:
     runs = database.scalars(select(RecorderRuns.start))
     boots = sorted(process_timestamp(run).timestamp() for run in runs)
     marks += [Turn(booted, "starting") for booted in boots if booted >= start]
-    marks.sort(key=lambda mark: (mark.time, _CYCLE.index(mark.stage)))
+    marks.sort(key=_order)
+    for mark, following in list(pairwise([Turn(start, "running"), *marks])):
+        is_own_boot = following.time - mark.time < _LONGEST_START
+        if following.stage == "running" and not (
+            mark.stage == "stopping" or (mark.stage == "starting" and is_own_boot)
+        ):
+            marks += _stop_between(database, mark.time, following.time)
+    marks.sort(key=_order)
 
     turns: list[Turn] = []
     for mark, following in zip(
@@ -125,6 +135,27 @@ def read_turns(database: Connection, start: float) -> list[Turn]:
         if has_no_end:
             turns.append(Turn(mark.time, "running"))
     return turns
+
+
+def _order(turn: Turn) -> tuple[float, int]:
+    return turn.time, _CYCLE.index(turn.stage)
+
+
+def _stop_between(database: Connection, earliest: float, started: float) -> list[Turn]:
+    """Find the stop before a start-up of which only the end has been recorded.
+
+    It shows if the entities were removed, and wrote only first states after that.
+    """
+    time = States.last_updated_ts
+    last = database.execute(
+        select(time, States.state)
+        .where(time > earliest, time < started, States.old_state_id.is_not(None))
+        .order_by(time.desc(), States.state_id.desc())
+        .limit(1)
+    ).first()
+    if last is None or last[1] is not None:
+        return []
+    return [Turn(last[0], "stopping"), Turn(last[0], "starting")]
 
 
 def _crash_before(database: Connection, booted: float) -> list[Turn]:

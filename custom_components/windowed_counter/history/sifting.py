@@ -1,108 +1,133 @@
 """Lets the database pick the few rows that matter from the millions of a whole home.
 
-Each query covers a short stretch of time. So memory stays small, the work can stop
+Most queries cover a short stretch of time. So memory stays small, the work can stop
 between two queries, and the SQL needs no arithmetic that differs between databases.
+No subquery is correlated, because MariaDB would use only half of the index for it.
 """
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 from typing import Any, Final
 
-from homeassistant.components.recorder.db_schema import States, StatesMeta
-from sqlalchemy import BindParameter, Connection, Select, bindparam, func, or_, select
+from homeassistant.components.recorder.db_schema import States
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Select,
+    bindparam,
+    case,
+    func,
+    literal_column,
+    or_,
+    select,
+)
 from sqlalchemy.orm import aliased
 
-from ..engine.detectors.base import DROPOUTS
-
 type Stretch = tuple[int, int]
+"""The first millisecond of some time, and the one after its last."""
 
 _OLD: Final = aliased(States)
 _FOLLOWS_OLD: Final = States.old_state_id == _OLD.state_id
-_IS_IN_STRETCH: Final = (States.last_updated_ts >= bindparam("start")) & (
-    States.last_updated_ts < bindparam("end")
+_TIME: Final = States.last_updated_ts
+# A row has a time of its last change only if it left the value as it was.
+_IS_NEW_VALUE: Final = (
+    bindparam("start") <= _TIME,
+    bindparam("end") > _TIME,
+    States.last_changed_ts.is_(None),
 )
 
 
-def read_beginnings(
-    database: Connection, numbers: Collection[int], start: int
-) -> Iterator[tuple[int, int, str | None]]:
-    """Yield each entity that has rows, since when, and its state before `start`."""
-    is_own, time = States.metadata_id == StatesMeta.metadata_id, States.last_updated_ts
-    first = select(func.min(time)).where(is_own)
-    before = select(States.state).where(is_own, time < start / 1000)
-    query = select(
-        StatesMeta.metadata_id,
-        first.scalar_subquery(),
-        before.order_by(time.desc()).limit(1).scalar_subquery(),
-    ).where(StatesMeta.metadata_id.in_(numbers))
-    for number, since, state in database.execute(query).all():
-        if since is not None:
-            yield number, max(start, round(since * 1000)), state
+def read_oldest(database: Connection) -> int | None:
+    """Return the time of the oldest row of any entity."""
+    oldest = database.scalar(select(func.min(_TIME)))
+    return None if oldest is None else round(oldest * 1000)
 
 
-def read_changes(
-    database: Connection,
-    numbers: Collection[int],
-    gone: Collection[str],
-    links: Collection[int],
-    stretches: Iterable[Stretch],
-) -> Iterator[Iterable[Any]]:
-    """For each stretch, yield each entity's first and last change, or None.
+def read_nearest(
+    database: Connection, numbers: Collection[int], time: int, is_before: bool
+) -> Iterable[Any]:
+    """Return each entity's last row before a time, or else its first from then on.
 
-    A change is from one real value to another. One to a state in `gone` is left out,
-    and so is that of one of the `links` to `off`.
+    Each is a number, a time, a state, and when that began if the row did not begin it.
     """
-    time, number = States.last_updated_ts, StatesMeta.metadata_id
-    # The database seeks these from both ends, and never reads the rows in between.
-    change = (
-        select(time)
-        .join(_OLD, _FOLLOWS_OLD)
-        .where(
-            States.metadata_id == number,
-            _IS_IN_STRETCH,
-            States.state != _OLD.state,
-            States.state.not_in(["", *DROPOUTS, *gone]),
-            _OLD.state.not_in(DROPOUTS),
-            or_(States.state != "off", States.metadata_id.not_in(links)),
+    if not numbers:
+        return ()
+    edge = _seconds(time)
+    nearest = (
+        select(
+            States.metadata_id, (func.max if is_before else func.min)(_TIME).label("at")
         )
-        .limit(1)
+        .where(_is_one_of(numbers), edge > _TIME if is_before else edge <= _TIME)
+        .group_by(States.metadata_id)
+        .subquery()
     )
-    ends = (change.order_by(order).scalar_subquery() for order in (time, time.desc()))
-    query = select(number, *ends).where(number.in_(_written_out(numbers)))
-    return _ask(database, query, stretches)
+    # Of several rows with one time, the one that is wanted comes last.
+    return database.execute(
+        select(States.metadata_id, _TIME, States.state, States.last_changed_ts)
+        .join(
+            nearest,
+            (States.metadata_id == nearest.c.metadata_id) & (nearest.c.at == _TIME),
+        )
+        .order_by(States.state_id if is_before else States.state_id.desc())
+    )
 
 
-def read_comings_and_goings(
-    database: Connection, numbers: Collection[int], stretches: Iterable[Stretch]
-) -> Iterator[Iterable[Any]]:
-    """For each stretch, yield the rows in which an entity may have come or gone.
+def summary_query(
+    numbers: Collection[int], odd_states: Iterable[str], compares: bool
+) -> Select[Any]:
+    """Return the query that sums up each entity's new values in a stretch.
 
-    Each is a number, a time, a state and the state before, of which either may be None.
+    It gives a number, the first and the last time, how many there were, and whether any
+    is odd or has no row before it. An entity that forces its updates makes a repeat
+    look like a new value. To tell them apart, a query `compares` rows, which is slower.
     """
-    is_away, was_away = (
-        func.coalesce(table.state, "unavailable") == "unavailable"
-        for table in (States, _OLD)
+    is_odd = or_(
+        States.old_state_id.is_(None),
+        States.state.is_(None),
+        States.state.in_(sorted(odd_states)),
     )
     query = (
-        select(States.metadata_id, States.last_updated_ts, States.state, _OLD.state)
-        .outerjoin(_OLD, _FOLLOWS_OLD)
-        .where(
-            States.metadata_id.in_(_written_out(numbers)),
-            _IS_IN_STRETCH,
-            or_(is_away, was_away),
+        select(
+            States.metadata_id,
+            func.min(_TIME),
+            func.max(_TIME),
+            func.count(),
+            func.count(case((is_odd, 1))),
         )
-        .order_by(States.last_updated_ts, States.state_id)
+        .where(_is_one_of(numbers), *_IS_NEW_VALUE)
+        .group_by(States.metadata_id)
     )
-    return _ask(database, query, stretches)
+    if compares:
+        differs = States.state != _OLD.state
+        return query.outerjoin(_OLD, _FOLLOWS_OLD).where(is_odd | differs)
+    return query
 
 
-def _written_out(numbers: Collection[int]) -> BindParameter[list[int]]:
+def values_query(numbers: Collection[int]) -> Select[Any]:
+    """Return the query for all new values of some entities in a stretch, in order.
+
+    It gives a number, a time, a state and the state before. Either state may be None.
+    """
+    return (
+        select(States.metadata_id, _TIME, States.state, _OLD.state)
+        .outerjoin(_OLD, _FOLLOWS_OLD)
+        .where(_is_one_of(numbers), *_IS_NEW_VALUE)
+        .order_by(_TIME, States.state_id)
+    )
+
+
+def ask(database: Connection, query: Select[Any], stretch: Stretch) -> Iterable[Any]:
+    """Return what a query finds in a stretch."""
+    start, end = map(_seconds, stretch)
+    # Holding many rows at once would wake the garbage collector.
+    return database.execute(query, {"start": start, "end": end})
+
+
+def _seconds(time: int) -> float:
+    """Return the earliest of the recorder's times that is rounded to a millisecond."""
+    return (time - 0.5) / 1000
+
+
+def _is_one_of(numbers: Collection[int]) -> ColumnElement[bool]:
     """Put numbers into the SQL, where a thousand cost less than as parameters."""
-    return bindparam("numbers", list(numbers), literal_execute=True)
-
-
-def _ask(
-    database: Connection, query: Select[Any], stretches: Iterable[Stretch]
-) -> Iterator[Iterable[Any]]:
-    for start, end in stretches:
-        # Holding many rows at once would wake the garbage collector.
-        yield database.execute(query, {"start": start / 1000, "end": end / 1000})
+    listed = ", ".join(f"{number:d}" for number in sorted(numbers))
+    return States.metadata_id.bool_op("IN")(literal_column(f"({listed})"))

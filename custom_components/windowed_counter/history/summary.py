@@ -1,7 +1,7 @@
 """Says what a backtest found, in a sentence."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Collection, Mapping
+from typing import Any, Final
 
 from homeassistant.core import HomeAssistant
 
@@ -9,6 +9,9 @@ from ..engine.model import RuleName
 from ..settings.wording import describe_duration, translate, translate_number
 from ..sources.names import list_names, name_of_key
 from .past import Past
+
+# A response lists no more times or sources than this.
+MOST_LISTED: Final = 100
 
 
 def summarize(
@@ -22,7 +25,6 @@ def summarize(
     triggers = figures["triggers"]
     if triggers is None:
         return translate(hass, "common.summary_unknown")
-    is_whole = past.covered_from == past.start
     summary = translate(
         hass,
         f"common.summary_{'at_least' if at_least else rule}",
@@ -32,20 +34,12 @@ def summarize(
         passed=triggers,
         held_back=figures.get("held_back"),
         silence=describe_duration(hass, figures.get("longest_silence") or 0),
-        period=translate(
-            hass,
-            "common.period" if is_whole else "common.period_short",
-            duration=describe_duration(hass, (past.end - past.covered_from) / 1000),
-        ),
+        period=describe_period(hass, past.start, past.covered_from, past.end),
     )
     if triggers and "longest_silence" not in figures and "longest_episode" in figures:
         longest = describe_duration(hass, figures["longest_episode"])
         summary = translate(hass, "common.longest", summary=summary, duration=longest)
-    if past.left_out:
-        names = [name_of_key(hass, entity_id) for entity_id in sorted(past.left_out)]
-        summary = translate(
-            hass, "common.left_out", summary=summary, names=list_names(names, 3)
-        )
+    summary = with_left_out(hass, summary, past.left_out)
     if past.has_several and (worst := _name_worst(hass, figures)):
         summary = translate(hass, "common.with_worst", summary=summary, names=worst)
     if past.is_outline:
@@ -53,6 +47,25 @@ def summarize(
     if past.may_hold_reloads:
         summary = translate(hass, "common.with_reloads", summary=summary)
     return summary
+
+
+def describe_period(
+    hass: HomeAssistant, start: int, covered_from: int, end: int
+) -> str:
+    """Say how much time a result is for, and whether more was asked for."""
+    return translate(
+        hass,
+        "common.period" if covered_from == start else "common.period_short",
+        duration=describe_duration(hass, (end - covered_from) / 1000),
+    )
+
+
+def with_left_out(hass: HomeAssistant, summary: str, keys: Collection[str]) -> str:
+    """Add the names of any sources that have no history."""
+    if not keys:
+        return summary
+    names = list_names([name_of_key(hass, key) for key in sorted(keys)], 3)
+    return translate(hass, "common.left_out", summary=summary, names=names)
 
 
 def _name_worst(hass: HomeAssistant, figures: Mapping[str, Any]) -> str:

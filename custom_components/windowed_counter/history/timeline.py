@@ -2,10 +2,30 @@
 
 from array import array
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from ..engine.replay import Inputs
+
+if TYPE_CHECKING:
+    from .rows import Turn
+
+
+def outages_between(
+    turns: Iterable[Turn], start: int, end: int
+) -> list[tuple[int, int]]:
+    """Return the wall times between which Home Assistant was not running."""
+    outages, began = [], None
+    for turn in turns:
+        at = round(min(turn.time * 1000, end))
+        if turn.stage != "running":
+            began = began or at
+        elif began:
+            if at >= start:
+                outages.append((max(began, start), at))
+            began = None
+    return [*outages, (max(began, start), end)] if began else outages
 
 
 class Timeline:
@@ -18,6 +38,13 @@ class Timeline:
             self._moments.append(self.from_wall(begin))
             self._begins.append(begin)
             self._ends.append(end)
+
+    @classmethod
+    def showing(
+        cls, moment: int, wall: int, outages: Collection[tuple[int, int]]
+    ) -> Timeline:
+        """Return the time of a counter whose clock showed `moment` at a wall time."""
+        return cls(outages, moment - cls(outages).from_wall(wall))
 
     def from_wall(self, wall: int) -> int:
         """Return the counter's time at a wall time."""

@@ -1,0 +1,154 @@
+"""What a counter that judges devices would have said, and what it will say at first."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import partial
+from threading import Event
+from typing import Any, Final
+
+from homeassistant.core import HomeAssistant
+
+from ..devices.roster import terms_of
+from ..devices.wording import word_alert
+from ..engine.habit import REMEMBERS
+from ..engine.model import Settings
+from ..fleet.model import Alert, Profile, Recovery, Resumed, Terms
+from ..runtime.clock import as_iso, wall_time
+from ..settings.errors import CounterError
+from ..settings.options import DeviceSource
+from ..settings.wording import translate, translate_number
+from ..sources.names import list_names, name_of_key
+from .devices import (
+    Life,
+    async_read_rows,
+    async_read_to_study,
+    lack_of_rows,
+    watched_by,
+)
+from .jobs import async_run_cancellable
+from .outline import Outline
+from .summary import MOST_LISTED, describe_period, with_left_out
+
+_MOST_NAMED: Final = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Known:
+    """The watched devices, and what a new counter will know of their past."""
+
+    watched: list[Profile]
+    outline: Outline
+
+
+async def async_gather(
+    hass: HomeAssistant, source: DeviceSource, terms: Terms
+) -> Known:
+    """Read the past until now. Without a recorder, the present is all there is."""
+    watched, end = watched_by(hass, source), wall_time()
+    try:
+        outline = await async_read_to_study(hass, terms, watched, end)
+    except CounterError:
+        entity_ids = (each.entity_id for one in watched for each in one.entities)
+        states = filter(None, map(hass.states.get, entity_ids))
+        outline = Outline(end, end)
+        outline.add(end, Resumed({each.entity_id: each.state for each in states}))
+    return Known(watched, outline)
+
+
+async def async_first_day(
+    hass: HomeAssistant, terms: Terms, known: Known
+) -> tuple[str, dict[str, Any]]:
+    """Return what a new counter will say, in words and in figures."""
+    life = Life(terms, known.watched, known.outline)
+    alerts, devices = (await async_run_cancellable(hass, life.live)).overview(life.now)
+    if alerts:
+        notices = list_names([word_alert(hass, each) for each in alerts], _MOST_NAMED)
+        text = translate(hass, "common.first_day_trouble", names=notices)
+    else:
+        text = translate(hass, "common.first_day_fine")
+    unjudged = sum(bool(each.unjudged and not each.trouble) for each in devices)
+    numbers = {"judged": len(devices) - unjudged, "unjudged": unjudged}
+    text = translate(hass, "common.first_day_judged", summary=text, **numbers)
+    if not known.outline.known_from:
+        text = translate(hass, "common.first_day_no_history", summary=text)
+    if unseen := [each.key for each in devices if each.unjudged == "never_seen"]:
+        names = list_names(sorted(name_of_key(hass, key) for key in unseen))
+        text = translate(hass, "common.first_day_never_seen", names=names, summary=text)
+    return text, numbers | {"starts_on": bool(alerts)}
+
+
+async def async_backtest_verdicts(
+    hass: HomeAssistant, source: DeviceSource, settings: Settings, span: tuple[int, int]
+) -> dict[str, Any]:
+    """Return the backtest's response. The figures about counts are None.
+
+    Only the alerts within the span count, but what came before it teaches too.
+    """
+    (start, end), terms = span, terms_of(source, settings)
+    watched, taught = watched_by(hass, source), (min(start, end - REMEMBERS), end)
+    outline = await async_read_rows(hass, terms, watched, taught, start)
+    if not (known_from := outline.known_from):
+        raise lack_of_rows(hass, watched)
+    # A device without rows would seem to have been silent all along.
+    left_out = {each.key for each in watched} - known_from.keys()
+    life = Life(terms, [each for each in watched if each.key in known_from], outline)
+    episodes = await async_run_cancellable(hass, partial(_episodes, life, span))
+    triggers = Counter(each.key for each in episodes)
+    silences = {
+        each.key: each.longest_silence / 1000
+        for each in life.fleet.overview(life.now).devices
+    }
+    keys = sorted(
+        {*silences, *triggers},
+        key=lambda key: (-triggers[key], -silences.get(key, 0), key),
+    )
+    covered_from = max(start, min(known_from.values()))
+    summary = translate(
+        hass,
+        "common.summary_devices",
+        episodes=translate_number(hass, "episodes", len(episodes)),
+        period=describe_period(hass, start, covered_from, end),
+    )
+    longest = max((each.ended - each.began for each in episodes), default=0)
+    return {
+        "summary": with_left_out(hass, summary, left_out),
+        "candidates": None,
+        "triggers": len(episodes),
+        "peak": None,
+        "busiest": None,
+        "longest_episode": longest / 1000,
+        "longest_silence": max(silences.values()),
+        "sources": [
+            {
+                "key": key,
+                "name": name_of_key(hass, key),
+                "candidates": None,
+                "triggers": triggers[key],
+                "longest_silence": silences.get(key),
+            }
+            for key in keys[:MOST_LISTED]
+        ],
+        "at_least": False,
+        "times": [as_iso(each.began) for each in episodes[-MOST_LISTED:]],
+        "covered_from": as_iso(covered_from),
+        "left_out": sorted(left_out),
+    }
+
+
+@dataclass(slots=True)
+class _Episode:
+    key: str
+    began: int
+    ended: int
+
+
+def _episodes(life: Life, span: tuple[int, int], cancelled: Event) -> list[_Episode]:
+    """Return the episodes that began within a span. An open one ends with it."""
+    episodes, open_ones = [], dict[str, _Episode]()
+    for wall, news, _ in life.news(cancelled):
+        if isinstance(news, Alert) and wall >= span[0]:
+            open_ones[news.key] = _Episode(news.key, wall, span[1])
+            episodes.append(open_ones[news.key])
+        elif isinstance(news, Recovery) and news.key in open_ones:
+            open_ones.pop(news.key).ended = wall
+    return episodes
