@@ -1,18 +1,23 @@
 """Learning from a whole home's week in the recorder, and previewing it."""
 
-import sqlite3
+import os
 import time
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import suppress
+from functools import partial
+from io import StringIO
+from itertools import batched
 from pathlib import Path
 from random import Random
 from typing import Any, Final
 
+from homeassistant.components.recorder.core import Recorder
 from homeassistant.helpers import device_registry as dr, entity_registry as er, recorder
 
-from custom_components.windowed_counter.engine.model import HOUR
+from custom_components.windowed_counter.const import DOMAIN
 from custom_components.windowed_counter.flow.forms import rule_form
 from custom_components.windowed_counter.flow.preview import Preview
+from devtools.databases import SERVERS, Server
 
 from .compare import Table
 from .jobs import _timed
@@ -48,35 +53,81 @@ async def _add_devices(bench: Rig) -> None:
 
 
 def _rows(count: int, end: float) -> Iterator[tuple[Any, ...]]:
-    """Yield changes of all entities, but the first device is away on the fourth day."""
+    """Yield changes of all entities.
+
+    The first device is away on the fourth day, and the second is silent on the last.
+    """
     rng, last = Random(0), dict[int, int]()
     for row in range(1, count + 1):
-        number, seconds = rng.randrange(_ENTITIES), _WEEK * row / count
-        is_away = number < 7 and seconds // 86_400 == 3
-        state = "unavailable" if is_away else str(row)
+        seconds = _WEEK * row / count
+        day, number = seconds // 86_400, rng.randrange(_ENTITIES)
+        if number // 7 == 1 and day >= 6:
+            number += 7
+        state = "unavailable" if number < 7 and day == 3 else str(row)
         yield row, number + 1, end - _WEEK + seconds, state, last.get(number)
         last[number] = row
 
 
-def _record(bench: Rig, count: int) -> None:
-    entity_ids = [e for e in er.async_get(bench.hass).entities if "sensor" in e]
-    with closing(sqlite3.connect(bench.database)) as database, database:
-        database.execute("PRAGMA cache_size = -400000")
-        database.execute("DELETE FROM states")
-        database.execute("DELETE FROM states_meta")
-        database.execute(
-            "UPDATE recorder_runs SET start = '2020-01-01 00:00:00.000000'"
+def _record(instance: Recorder, entity_ids: list[str], count: int) -> None:
+    """Put a week of rows in the place of those that the recorder has."""
+    if (engine := instance.engine) is None:
+        raise RuntimeError("the recorder has no database")
+    dialect = engine.dialect.name
+    mark = "?" if dialect == "sqlite" else "%s"
+    # A context's ID makes each row as wide as a real one.
+    columns = (
+        "states (state_id, metadata_id, last_updated_ts, state, old_state_id,"
+        " context_id_bin)"
+    )
+    with engine.begin() as database:
+        run = database.exec_driver_sql
+        run(
+            {
+                "sqlite": "PRAGMA cache_size = -400000",
+                "mysql": "SET foreign_key_checks = 0",
+                "postgresql": "SET LOCAL session_replication_role = replica",
+            }[dialect]
         )
-        database.executemany(
-            "INSERT INTO states_meta (metadata_id, entity_id) VALUES (?, ?)",
-            enumerate(entity_ids, 1),
+        run("DELETE FROM states")
+        run("DELETE FROM states_meta")
+        run("UPDATE recorder_runs SET start = '2020-01-01 00:00:00.000000'")
+        run(
+            f"INSERT INTO states_meta (metadata_id, entity_id) VALUES ({mark}, {mark})",
+            list(enumerate(entity_ids, 1)),
         )
-        # A context's ID makes each row as wide as a real one.
-        database.executemany(
-            "INSERT INTO states (state_id, metadata_id, last_updated_ts, state,"
-            " old_state_id, context_id_bin) VALUES (?, ?, ?, ?, ?, zeroblob(16))",
-            _rows(count, time.time()),
-        )
+        for rows in batched(_rows(count, time.time()), 20_000, strict=False):
+            if dialect == "postgresql":
+                lines = (
+                    f"{','.join(str(v or '') for v in row)},{0:016}" for row in rows
+                )
+                cursor: Any = database.connection.cursor()
+                text = StringIO("\n".join(lines))
+                cursor.copy_expert(f"COPY {columns} FROM STDIN CSV", text)
+            else:
+                insert = f"INSERT INTO {columns} VALUES ({', '.join([mark] * 6)})"
+                run(insert, [(*row, bytes(16)) for row in rows])
+    # A server that had been running for that week would know its table by now.
+    with engine.connect().execution_options(isolation_level="AUTOCOMMIT") as database:
+        database.exec_driver_sql(
+            {
+                "sqlite": "PRAGMA cache_size = -16384",
+                "mysql": "ANALYZE TABLE states",
+                "postgresql": "VACUUM ANALYZE states",
+            }[dialect]
+        ).close()
+
+
+def _cpu_seconds(server: Server | None) -> float:
+    """Return the CPU time of this process, and of a server with its children."""
+    if server is None:
+        return time.process_time()
+    ticks = 0
+    for path in Path("/proc").glob("[0-9]*/stat"):
+        with suppress(OSError):
+            fields = path.read_text().rpartition(")")[2].split()
+            if server.pid in (int(path.parent.name), int(fields[1])):
+                ticks += sum(map(int, fields[11:15]))
+    return time.process_time() + ticks / os.sysconf("SC_CLK_TCK")
 
 
 def _megabytes(name: str) -> float:
@@ -86,61 +137,70 @@ def _megabytes(name: str) -> float:
 
 
 async def _learn(bench: Rig) -> None:
-    entry_id = await bench.add_counter(**_QUIET)
+    await bench.add_counter("Stopped", **_QUIET)
     await bench.hass.async_block_till_done(wait_background_tasks=True)
-    runtime = bench.hass.config_entries.async_get_known_entry(entry_id).runtime_data
-    counter = runtime.counter
-    windows = [
-        counter.window.length_of(c, counter.now) for c in counter.cycles.values()
-    ]
-    if sorted(hours // HOUR for hours in windows) != [1] * _DEVICES + [48]:
-        raise AssertionError(f"the windows are {sorted(windows)}")
+    answer: Any = await bench.hass.services.async_call(
+        DOMAIN, "query", {"entity_id": "sensor.stopped"}, True, return_response=True
+    )
+    if len(answer["sensor.stopped"]["active"]) != 1:
+        raise AssertionError(f"the counter says: {answer}")
 
 
-async def _preview(bench: Rig, options: dict[str, Any]) -> None:
+async def _preview(bench: Rig, options: dict[str, Any], worst: str) -> None:
     preview = Preview(bench.hass, rule_form(options, False, True), options, None)
     row = await preview.async_row({"count_limit": 1})
-    if row["attributes"]["sources"][0]["name"] != "Device 0":
+    if worst not in row["state"]:
         raise AssertionError(f"the preview says: {row['state']}")
+
+
+async def _measure(name: str, server: Server | None, rows: int) -> Table:
+    table = []
+    async with rig(url=server.url if server else None) as bench:
+        hass, instance = bench.hass, recorder.get_instance(bench.hass)
+        await _add_devices(bench)
+        entity_ids = list(er.async_get(hass).entities)
+        # The first counter loads the integration, which is no part of learning.
+        await bench.add_counter("First", kind="action")
+        # The recorder's statistics would find the database locked while it is filled.
+        instance._async_stop_listeners()  # noqa: SLF001
+        await bench.settle()
+        await instance.async_add_executor_job(_record, instance, entity_ids, rows)
+        if server is None:
+            await bench.empty_log()
+        for title, job in {
+            "Learning": partial(_learn, bench),
+            "Previewing devices that have stopped": partial(
+                _preview, bench, _QUIET, "Device 1 "
+            ),
+            "Previewing devices that drop out": partial(
+                _preview, bench, _FLAKY, "Device 0 "
+            ),
+        }.items():
+            # This sets the kernel's record of the peak back to what is in use now.
+            Path("/proc/self/clear_refs").write_text("5")  # noqa: ASYNC240
+            memory, cpu = _megabytes("VmRSS"), _cpu_seconds(server)
+            took, wait = await _timed(job())
+            spent, grown = _cpu_seconds(server) - cpu, _megabytes("VmHWM") - memory
+            figures = f"{took / 1000:.1f} {spent:.1f} {wait:.0f} {grown:.0f}"
+            table.append([name, title, *figures.split()])
+    return table
 
 
 async def run(rounds: int, rows: int = 5_000_000) -> Table:
     """A week of 5,000,000 rows from 200 devices of 7 entities. There is one round."""  # noqa: D401
     table = [
         [
+            "Database",
             "Job",
             "Seconds",
-            "CPU seconds",
+            "CPU seconds, with the server's",
             "Longest wait of the loop, ms",
             "More memory, MB",
-        ]
+        ],
+        *await _measure("SQLite", None, rows),
     ]
-    async with rig() as bench:
-        await _add_devices(bench)
-        # The first counter loads the integration, which is no part of learning.
-        await bench.add_counter("First", kind="action")
-        # The recorder's statistics would find the database locked while it is filled.
-        recorder.get_instance(bench.hass)._async_stop_listeners()  # noqa: SLF001
-        await bench.empty_log()
-        await bench.hass.async_add_executor_job(_record, bench, rows)
-        await bench.empty_log()
-        for name, job in {
-            "Learning the windows": _learn(bench),
-            "Previewing devices that have gone quiet": _preview(bench, _QUIET),
-            "Previewing devices that drop out": _preview(bench, _FLAKY),
-        }.items():
-            # This sets the kernel's record of the peak back to what is in use now.
-            Path("/proc/self/clear_refs").write_text("5")  # noqa: ASYNC240
-            memory, cpu = _megabytes("VmRSS"), time.process_time()
-            took, wait = await _timed(job)
-            spent, grown = time.process_time() - cpu, _megabytes("VmHWM") - memory
-            table.append(
-                [
-                    name,
-                    f"{took / 1000:.1f}",
-                    f"{spent:.1f}",
-                    f"{wait:.0f}",
-                    f"{grown:.0f}",
-                ]
-            )
+    for name, (start, is_installed) in SERVERS.items():
+        if is_installed:
+            with start() as server:
+                table += await _measure(name, server, rows)
     return table

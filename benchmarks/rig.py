@@ -147,8 +147,13 @@ class Rig:
 
 
 @asynccontextmanager
-async def rig(recording: bool = False, folder: str | None = None) -> AsyncIterator[Rig]:
-    """Run a core. `history_stats` needs a recorder, so one is there, if only deaf."""
+async def rig(
+    recording: bool = False, folder: str | None = None, url: str | None = None
+) -> AsyncIterator[Rig]:
+    """Run a core. `history_stats` needs a recorder, so one is there, if only deaf.
+
+    Its database is SQLite, unless the `url` of another is given.
+    """
     # Not in /tmp, which may be held in memory and so would write no bytes.
     with TemporaryDirectory(dir="/var/tmp") as scratch:
         hass = HomeAssistant(folder or scratch)
@@ -159,7 +164,7 @@ async def rig(recording: bool = False, folder: str | None = None) -> AsyncIterat
         recorder.async_initialize_recorder(hass)
         bench = Rig(hass)
         await bench.set_up("homeassistant", {})
-        url, exclude = f"sqlite:///{bench.database}", {"domains": [UNRECORDED]}
+        url, exclude = url or f"sqlite:///{bench.database}", {"domains": [UNRECORDED]}
         await bench.set_up("recorder", {"db_url": url, "exclude": exclude})
         await hass.async_start()
         instance = recorder.get_instance(hass)
