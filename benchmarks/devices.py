@@ -17,7 +17,7 @@ from homeassistant.helpers import (
 )
 
 from custom_components.windowed_counter.const import DOMAIN
-from custom_components.windowed_counter.engine.windows import REMEMBERS
+from custom_components.windowed_counter.engine.habit import REMEMBERS
 
 from .compare import Table
 from .rig import UNRECORDED, Rig, config_entry, rig

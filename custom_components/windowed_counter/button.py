@@ -5,12 +5,10 @@ from typing import override
 from homeassistant.components.button import ButtonEntity
 from homeassistant.const import EntityCategory
 from homeassistant.core import HomeAssistant
-from homeassistant.helpers import entity_registry as er
 from homeassistant.helpers.entity_platform import AddConfigEntryEntitiesCallback
 
-from .const import DOMAIN
 from .engine.counter import Counter
-from .entity import CounterEntity
+from .entity import CounterEntity, add_or_remove
 from .runtime.runtime import WindowedCounterConfigEntry
 
 PARALLEL_UPDATES = 0
@@ -21,12 +19,11 @@ async def async_setup_entry(
     entry: WindowedCounterConfigEntry,
     add: AddConfigEntryEntitiesCallback,
 ) -> None:
-    """Add the button, or remove the one that an edit of the window has outdated."""
-    button, registry = ResetButton(entry.runtime_data), er.async_get(hass)
-    if not entry.runtime_data.counter.window.expires:
-        add([button])
-    elif old := registry.async_get_entity_id("button", DOMAIN, button.unique_id or ""):
-        registry.async_remove(old)
+    """Add the button, if the count never expires."""
+    runtime = entry.runtime_data
+    add_or_remove(
+        add, "button", ResetButton(runtime), not runtime.counter.window.expires
+    )
 
 
 class ResetButton(CounterEntity, ButtonEntity):

@@ -6,12 +6,28 @@ from functools import partial
 from typing import override
 
 from homeassistant.core import Context, callback
+from homeassistant.helpers import entity_registry as er
 from homeassistant.helpers.device_registry import DeviceEntryType, DeviceInfo
 from homeassistant.helpers.entity import Entity
+from homeassistant.helpers.entity_platform import AddConfigEntryEntitiesCallback
 
 from .const import DOMAIN
 from .runtime.runtime import Runtime
 from .runtime.status import Status
+
+
+def add_or_remove(
+    add: AddConfigEntryEntitiesCallback,
+    domain: str,
+    entity: CounterEntity,
+    is_of_use: bool,
+) -> None:
+    """Add an entity, or take it out of the registry if it is of no use."""
+    registry = er.async_get(entity.runtime.hass)
+    if is_of_use:
+        add([entity])
+    elif old := registry.async_get_entity_id(domain, DOMAIN, entity.unique_id or ""):
+        registry.async_remove(old)
 
 
 class CounterEntity(Entity):

@@ -9,7 +9,7 @@ from homeassistant.core import HomeAssistant
 from homeassistant.helpers.entity_platform import AddConfigEntryEntitiesCallback
 
 from .engine.counter import Counter
-from .entity import StatusEntity
+from .entity import StatusEntity, add_or_remove
 from .runtime.runtime import WindowedCounterConfigEntry
 from .runtime.status import Status
 from .settings.options import check_limit
@@ -24,8 +24,9 @@ async def async_setup_entry(
     add: AddConfigEntryEntitiesCallback,
 ) -> None:
     """Add the number, if the counter has a limit."""
-    if entry.runtime_data.counter.count_limit is not None:
-        add([LimitNumber(entry.runtime_data)])
+    runtime = entry.runtime_data
+    has_limit = runtime.counter.count_limit is not None
+    add_or_remove(add, "number", LimitNumber(runtime), has_limit)
 
 
 class LimitNumber(StatusEntity[int], NumberEntity):

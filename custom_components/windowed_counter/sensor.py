@@ -10,7 +10,7 @@ from homeassistant.helpers.entity_platform import AddConfigEntryEntitiesCallback
 
 from .const import DIALOG
 from .engine.model import NEVER
-from .entity import StatusEntity
+from .entity import StatusEntity, add_or_remove
 from .runtime.clock import as_datetime
 from .runtime.runtime import Runtime, WindowedCounterConfigEntry
 from .runtime.status import Status
@@ -25,10 +25,12 @@ async def async_setup_entry(
     add: AddConfigEntryEntitiesCallback,
 ) -> None:
     """Add a counter's sensors."""
-    add(
-        kind(entry.runtime_data)
-        for kind in (StatusSensor, CountSensor, NextChangeSensor)
-    )
+    runtime = entry.runtime_data
+    add([StatusSensor(runtime)])
+    for kind in (CountSensor, NextChangeSensor):
+        add_or_remove(
+            add, "sensor", kind(runtime), not runtime.counter.settings.is_judged
+        )
 
 
 class StatusSensor(StatusEntity[tuple[str, dict[str, Any]]], SensorEntity):

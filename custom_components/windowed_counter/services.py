@@ -43,7 +43,8 @@ from .settings.values import (
 
 def _count(runtime: Runtime, call: ServiceCall) -> ServiceResponse:
     key, data = parse_key(call.data.get("key")), parse_data(call.data.get("data"))
-    runtime = runtime
+    if runtime.devices and runtime.counter.settings.is_judged:
+        return runtime.devices.count(key)
     reason = runtime.count({"key": key, "state": None, "data": data}, call.context)
     count = runtime.counter.cycle(key or "").count
     return {"counted": reason is None, "reason": reason, "count": count}

@@ -51,7 +51,7 @@ async def test_a_released_file_opens_whole(home, tmp_path, name):
     assert {name: home.status.attributes[name] for name in attributes} == attributes
     assert not home.events
     await home.restart()
-    assert home.file.read_text().startswith('{"version":3}\n')
+    assert home.file.read_text().startswith('{"version":4}\n')
     assert home.status.state == released["state"]
     assert "store_damaged" not in home.issues
 
@@ -252,12 +252,12 @@ async def test_a_damaged_line_costs_only_what_it_held(home):
 async def test_a_newer_file_is_never_overwritten(home):
     await home.add()
     await home.wait(1)
-    home.file.write_text('{"version":4}\n')
+    home.file.write_text('{"version":5}\n')
     await home.kill()
     await home.count_keys(*"abc")
     await home.restart(5)
     assert (len(home.triggers), home.problem) == (1, "store_newer")
-    assert home.file.read_text() == '{"version":4}\n'
+    assert home.file.read_text() == '{"version":5}\n'
 
 
 async def test_a_read_error_that_passes_loses_nothing(home):

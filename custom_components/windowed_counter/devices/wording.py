@@ -30,7 +30,9 @@ def word_device_notice(hass: HomeAssistant, event: Mapping[str, Any]) -> dict[st
     """Return the words and the `devices` of a trigger or a clear about one key."""
     candidate, key = event["candidate"] or {}, event.get("key") or ""
     data = candidate["data"] if isinstance(candidate.get("data"), dict) else {}
-    notice: dict[str, Any] = {"devices": data.get("devices", [])} if hub_of(key) else {}
+    notice: dict[str, Any] = {}
+    if hub_of(key):
+        notice["devices"] = event.get("devices", data.get("devices", []))
     if event["type"] != "triggered" or not key:
         return notice
     if event["rule"] == "too_rarely" and "length" in data:

@@ -17,6 +17,7 @@ from .model import (
     Candidate,
     Cause,
     EventType,
+    Fields,
     Reason,
     State,
 )
@@ -131,7 +132,7 @@ class Counter(Machine):
         for cycle in self.cycles.values():
             if self.window.learns and not disabled:
                 # The time for which the switch was off has not been watched.
-                cycle.learning_from += now - cycle.watched_from
+                cycle.habit = cycle.habit.skip(now - cycle.watched_from)
             self.rule.watch(cycle, now)
         self.schedule_all()
         self.judge_all("command")
@@ -194,14 +195,25 @@ class Counter(Machine):
         self.advance(now)
         self.emit("query", self.cycle(key), None)
 
-    def join(self, now: int, key: str, hub: str | None = None) -> None:
-        """Take note of a member of the target, and of its hub if that is watched."""
+    def flag(self, now: int, candidate: Candidate) -> None:
+        """Begin a key's episode, because its source says so."""
+        self.advance(now)
+        cycle = self.open(candidate["key"] or "")
+        cycle.last_counted = candidate
+        self.schedule(cycle)
+        self.begin_episode(cycle, "time")
+
+    def unflag(self, now: int, key: str, cause: Cause, fields: Fields = None) -> None:
+        """Forget a key and end any episode of it, because its source says so."""
+        self.advance(now)
+        if cycle := self.cycles.get(key):
+            self.end_episode(cycle, cause, more=fields)
+            self.dismiss(cycle, cause)
+
+    def join(self, now: int, key: str) -> None:
+        """Take note of a member of the target."""
         self.advance(now)
         self._add_member(key)
-        if (cycle := self.cycles.get(key)) and cycle.hub != hub:
-            cycle.hub = hub
-            self.cycles.note(cycle)
-            self.rule.judge(self, cycle, "time")
         self._look(key)
 
     def leave(self, now: int, key: str) -> None:
@@ -319,7 +331,7 @@ class Counter(Machine):
     def _retire(self, cycles: list[Cycle]) -> None:
         """Keep what was learnt of the keys that are watched only until a reset."""
         retired = self.retired | {
-            cycle.key: [cycle.silences, self.now - cycle.learning_from]
+            cycle.key: cycle.habit.saved()
             for cycle in cycles
             if self.is_separate and not cycle.is_member
         }

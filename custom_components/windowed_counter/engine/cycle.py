@@ -1,10 +1,12 @@
 """A cycle: what a counter knows of one key, or of all keys where they count as one."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
+from .habit import Habit
 from .marks import Marks
 from .model import NEVER, Candidate, Phase
+
+_NO_HABIT = Habit()
 
 
 @dataclass(slots=True)
@@ -40,15 +42,9 @@ class Cycle:
     # When the watch for silence began, and whether the key is in the target.
     watched_from: int = 0
     is_member: bool = False
-    # For an automatic window: each recent day's number and longest silence, since when
-    # the key has been watched, and when it was last counted.
-    silences: Sequence[Sequence[int]] = ()
-    learning_from: int = 0
+    # For an automatic window: the key's usual silences, and when it was last counted.
+    habit: Habit = _NO_HABIT
     heard_at: int = -NEVER
-    # For a device: the key of its hub, if that is watched too, and whether the hub's
-    # return has already started its watch over in this silence.
-    hub: str | None = None
-    is_excused: bool = False
 
     @property
     def count(self) -> int:

@@ -5,7 +5,7 @@ from threading import Event
 from .counter import Counter
 from .cycle import Cycle
 from .marks import AllMarks
-from .model import DAY, NEVER, Settings
+from .model import NEVER, Settings
 from .replay import Inputs, Unbroken
 from .signals import Joined
 from .windows import AutomaticWindow
@@ -16,7 +16,7 @@ def study(
 ) -> dict[str, Cycle]:
     """Return what each key's cycle would have learnt from some inputs.
 
-    Unless these are the `whole` of the candidates, no silence is cut short as a fault.
+    Unless these are the `whole` of the candidates, no silence is taken for a fault.
     Unseen candidates in it might have lengthened the window several times over.
     """
     window = AutomaticWindow("automatic", settings.window)
@@ -44,9 +44,7 @@ def study(
             if is_whole:
                 window.learn(cycle, time)
             else:
-                window.add_silence(
-                    cycle, time, min(time - cycle.heard_at, window.length)
-                )
+                cycle.habit = cycle.habit.learn(time, time - cycle.heard_at)
                 cycle.heard_at = time
     return cycles
 
@@ -54,27 +52,23 @@ def study(
 def take_lessons(counter: Counter, now: int, lessons: dict[str, Cycle]) -> None:
     """Add what the past has taught to what live counting has, and judge the result."""
     counter.advance(now)
-    seen, window = counter.seen, counter.window
-    if seen.learns_until and isinstance(window, AutomaticWindow):
+    seen = counter.seen
+    if seen.learns_until and counter.window.learns:
         began = seen.learns_until[0]
         for key, earlier in lessons.items():
             if cycle := counter.cycles.get(key):
-                _merge(window, cycle, earlier, began, seen.has_past)
+                _merge(cycle, earlier, began, seen.has_past)
                 counter.cycles.note(cycle)
         counter.schedule_all()
         counter.judge_all("time")
     seen.learns_until = ()
 
 
-def _merge(
-    window: AutomaticWindow, cycle: Cycle, earlier: Cycle, began: int, is_whole: bool
-) -> None:
-    for day, silence in earlier.silences:
-        window.add_silence(cycle, day * DAY, silence)
-    cycle.learning_from -= began - earlier.learning_from
-    # The silence that is still open is learnt now, unless it is surely one and the
-    # watch reaches back to its beginning. Live counting will then learn all of it.
+def _merge(cycle: Cycle, earlier: Cycle, began: int, is_whole: bool) -> None:
+    # The source may have been dead since its last recorded count, so that silence is
+    # not learnt here. If the watch reaches back over it, live counting will judge it.
     if is_whole and cycle.watched_from <= earlier.heard_at and cycle.heard_at <= began:
         cycle.heard_at = earlier.heard_at
+        cycle.habit = earlier.habit.merge(cycle.habit)
     else:
-        window.add_silence(cycle, began, min(began - earlier.heard_at, window.length))
+        cycle.habit = earlier.habit.skip(began - earlier.heard_at).merge(cycle.habit)

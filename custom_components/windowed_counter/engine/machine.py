@@ -25,6 +25,7 @@ from typing import Any
 
 from .cycle import Cycle
 from .cycles import Cycles
+from .habit import Habit
 from .marks import LatestMarks, new_marks, newest
 from .model import INTERNAL, NEVER, Cause, EventType, Fields, Settings
 from .rules import rule_of
@@ -45,7 +46,7 @@ class Machine:
         self.window = window_of(settings)
         self.is_separate = settings.grouping == "separate"
         # Whether a key's new mark takes the place of its last one.
-        self.is_distinct = settings.grouping == "distinct" or settings.hears_devices
+        self.is_distinct = settings.grouping == "distinct" or settings.latest_only
         self.disabled = False
         self.now = now
         # Nothing happens by itself before this time.
@@ -71,10 +72,8 @@ class Machine:
         # The keys that were counted within the minimum gap, and how many are unsaved.
         self.recent = LatestMarks()
         self.unsaved_recent = 0
-        # For each key that a reset has dropped: its silences, and the time watched.
+        # What had been learnt of each key that a reset has dropped.
         self.retired: dict[str, Sequence[Any]] = {}
-        # For each hub, the devices whose windows have run out since its last report.
-        self.overdue: dict[str, set[str]] = {}
         self.rule.started(self)
 
     @property
@@ -112,6 +111,8 @@ class Machine:
 
     def shown_count(self) -> int:
         """Return the worst cycle's count or, with no limit to rank by, the sum."""
+        if self.settings.is_judged:
+            return len(self.active)
         if "count_limit" in self.rule.options:
             return self.cycle().count
         return self.cycles.count_all()
@@ -150,7 +151,7 @@ class Machine:
         self.rule.watch(cycle, self.now)
         self.window.begin_learning(cycle, self.now)
         if kept := self.retired.get(key):
-            cycle.silences, cycle.learning_from = kept[0], self.now - kept[1]
+            cycle.habit = Habit.restored(kept)
         return cycle
 
     def schedule(self, cycle: Cycle) -> None:
@@ -265,6 +266,7 @@ class Machine:
         cause: Cause,
         event: EventType | None = None,
         fields: Fields = None,
+        more: Fields = None,
     ) -> None:
         """End a cycle's episode, if it has one, after reporting `event`."""
         since, cycle.active_since = cycle.active_since, None
@@ -279,7 +281,7 @@ class Machine:
         cycle.active_wall, cycle.unseen_from, cycle.held_until = 0, None, -NEVER
         duration = (self.now - began) / 1000
         ended = {"cause": cause, "peak": cycle.peak, "duration": duration}
-        self.emit("cleared", cycle, ended | _source(cause))
+        self.emit("cleared", cycle, {**ended, **_source(cause), **(more or {})})
 
 
 def _source(cause: Cause) -> dict[str, str]:

@@ -84,15 +84,16 @@ class Settings:
     clear_at: int | None = None
     # How long after midnight, by the local clock, a calendar window's day begins.
     day_starts_at: int = 0
-    # Whether the candidates are the signs of life of whole devices.
-    hears_devices: bool = False
+    # Whether only each key's latest candidate matters. Such candidates come all the
+    # time, so they fire no event.
+    latest_only: bool = False
 
     @property
     def is_judged(self) -> bool:
-        """Return whether the source begins and ends the episodes itself."""
-        return self.hears_devices and self.grouping == "separate"
+        """Return whether the source judges each key itself, and sends no candidates."""
+        return self.latest_only and self.grouping == "separate"
 
     @property
     def needs_limit_of_one(self) -> bool:
         """Return whether only the latest count means anything."""
-        return self.hears_devices or self.window_mode == "automatic"
+        return self.latest_only or self.window_mode == "automatic"

@@ -10,6 +10,7 @@ from . import seen
 from .counter import Counter
 from .cycle import Cycle
 from .editing import Before
+from .habit import Habit
 from .marks import AllMarks, new_marks, newest
 from .model import NEVER
 from .tables import Record, Tables, marks_record
@@ -131,7 +132,7 @@ class CounterRecords:
         before = self._restore_controls(
             self._controls() | tables["counter"].get("controls", {})
         )
-        resting = tables["counter"].get("resting", {})
+        resting = _with_habit(tables["counter"].get("resting", {}))
         counter.resting = replace(counter.resting, **resting)
         for recent in tables["recent"].values():
             counter.recent.extend(recent.marks())
@@ -144,7 +145,7 @@ class CounterRecords:
             cycle = Cycle(key, type(held)(), total=tables["total"].get(key, len(held)))
             cycle.live.extend(mark for mark in held.marks())
             values = _with_times(cycle, before.window, described) if held else described
-            for name, value in values.items():
+            for name, value in _with_habit(values).items():
                 setattr(cycle, name, value)
             cycle.last_counted = tables["last"].get(key)
             counter.cycles.note(cycle)
@@ -212,7 +213,18 @@ def _with_times(cycle: Cycle, window: Window, saved: dict[str, Any]) -> dict[str
     return saved if "ends" in saved else saved | span
 
 
+def _with_habit(saved: dict[str, Any]) -> dict[str, Any]:
+    return (
+        saved | {"habit": Habit.restored(saved["habit"])} if "habit" in saved else saved
+    )
+
+
 def _describe(cycle: Cycle) -> dict[str, Any]:
     """Return those of a cycle's fields that differ from a new cycle's."""
     values = zip(_SAVED_FIELDS, _saved_values(cycle), _DEFAULTS, strict=True)
-    return {name: value for name, value, default in values if value != default}
+    described = {name: value for name, value, default in values if value != default}
+    return (
+        described | {"habit": cycle.habit.saved()}
+        if "habit" in described
+        else described
+    )

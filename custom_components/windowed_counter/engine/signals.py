@@ -25,11 +25,10 @@ class Joined(Signal):
     """The counter has begun to watch a source."""
 
     key: str
-    hub: str | None = None
 
     @override
     def apply(self, counter: Counter, now: int) -> None:
-        counter.join(now, self.key, self.hub)
+        counter.join(now, self.key)
 
     @override
     def concerns(self, counter: Counter) -> bool:

@@ -3,19 +3,16 @@
 from dataclasses import dataclass
 from datetime import UTC, tzinfo
 from itertools import islice
-from operator import itemgetter
 from typing import Final, override
 
 from .cycle import Cycle
-from .model import DAY, HOUR, NEVER, Settings, WindowMode
+from .habit import Habit
+from .model import DAY, NEVER, Settings, WindowMode
 from .periods import period_around
 
 CALENDAR_MODES: Final[tuple[WindowMode, ...]] = ("day", "week", "month", "year")
 # These windows have no length.
 LENGTHLESS_MODES: Final[tuple[WindowMode, ...]] = (*CALENDAR_MODES, "until_reset")
-# An automatic window goes by the silences of so long, once it has watched for a while.
-REMEMBERS: Final = 14 * DAY
-_LEARNING_TAKES: Final = 3 * DAY
 
 
 @dataclass
@@ -47,9 +44,9 @@ class Window:
         """Return the length that is in force for one cycle."""
         return self.length
 
-    def learnt_at(self, cycle: Cycle) -> int:
-        """Return when a cycle's own length takes over, if it can have one."""
-        return NEVER
+    def usual_silence(self, cycle: Cycle) -> int | None:
+        """Return a cycle's longest silence on a usual day, if that has been learnt."""
+        return None
 
     def begin_learning(self, cycle: Cycle, since: int) -> None:
         """Take note that a cycle has been watched since this moment."""
@@ -110,45 +107,29 @@ class SlidingWindow(Window):
 
 
 class AutomaticWindow(SlidingWindow):
-    """Each cycle's window is twice its longest recent silence, up to the length."""
+    """Each cycle's window is learnt from its silences, and is at most the length."""
 
     learns = True
 
     @override
     def length_of(self, cycle: Cycle, now: int) -> int:
-        if not cycle.silences or now < self.learnt_at(cycle):
+        if not cycle.habit.shows_a_pace(cycle.heard_at):
             return self.length
-        longest = max(map(itemgetter(1), cycle.silences))
-        return min(self.length, max(HOUR, 2 * longest))
+        return min(self.length, cycle.habit.silence_limit)
 
     @override
-    def learnt_at(self, cycle: Cycle) -> int:
-        return cycle.learning_from + max(_LEARNING_TAKES, self.length)
+    def usual_silence(self, cycle: Cycle) -> int | None:
+        return cycle.habit.usual if cycle.habit.shows_a_pace(cycle.heard_at) else None
 
     @override
     def begin_learning(self, cycle: Cycle, since: int) -> None:
-        cycle.silences, cycle.learning_from, cycle.heard_at = (), since, since
+        cycle.habit, cycle.heard_at = Habit(), since
 
     @override
     def learn(self, cycle: Cycle, now: int) -> None:
-        # A silence that outlasted the window may have been a fault, so it is cut short.
         silence = now - max(cycle.heard_at, cycle.watched_from)
-        cycle.heard_at = now
-        self.add_silence(cycle, now, min(silence, self.length_of(cycle, now)))
-
-    def add_silence(self, cycle: Cycle, ended: int, silence: int) -> None:
-        """Keep a silence if it is its day's longest, and forget the days long past."""
-        day, kept = ended // DAY, cycle.silences
-        if kept and kept[-1][0] == day and kept[-1][1] >= silence:
-            # Nearly every report ends here, so it is spared the work below.
-            return
-        by_day = {each[0]: each[1] for each in kept}
-        if silence > by_day.get(day, 0):
-            by_day[day] = silence
-            first = max(by_day) - REMEMBERS // DAY
-            cycle.silences = [
-                [day, by_day[day]] for day in sorted(by_day) if day >= first
-            ]
+        is_fault = silence >= self.length_of(cycle, now)
+        cycle.habit, cycle.heard_at = cycle.habit.learn(now, silence, is_fault), now
 
 
 class CalendarWindow(Window):
@@ -247,4 +228,6 @@ _KINDS: Final[dict[WindowMode, type[Window]]] = {
 def window_of(settings: Settings) -> Window:
     """Return the window that some settings call for."""
     mode = settings.window_mode
-    return _KINDS[mode](mode, settings.window, settings.day_starts_at)
+    # A source that judges each key itself also does the learning.
+    kind = SlidingWindow if settings.is_judged else _KINDS[mode]
+    return kind(mode, settings.window, settings.day_starts_at)

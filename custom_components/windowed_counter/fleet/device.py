@@ -40,6 +40,7 @@ class Device:
         # A device is away until one of its entities says otherwise.
         self.away: Away | None = "unavailable"
         self.went = self.came_back = now
+        self._has_state = False
         self.last_absence = 0
         # When it came back from its last absence of more than a moment.
         self.stays_from = now
@@ -211,6 +212,9 @@ class Device:
     def move(self, now: int) -> bool:
         """Go by what the entities say now, and return whether it has come or gone."""
         away, self.is_saved = self.signs.away, False
+        if not self._has_state:
+            # Nothing is known of the time before an entity's first state.
+            self.went, self._has_state = now, self.signs.has_state
         has_moved = (away is None) != (self.away is None)
         if has_moved and away:
             self.went, self.went_with_others = now, False
@@ -294,7 +298,7 @@ class Device:
         self._excused_at, self.is_saved = now, False
 
     def start_over(self, now: int) -> None:
-        """Leave its alert with a fresh deadline, and learn nothing from this silence."""
+        """Leave its alert with a fresh deadline, and learn nothing of this silence."""
         self.enter(None)
         self.excuse(now)
         self._silent_from = self.went if self.away else now
@@ -313,7 +317,7 @@ class Device:
         self._plan_rest()
 
     def _inherit(self, saved: Mapping[str, Any]) -> None:
-        """Add what format version 3 had learnt live to what the recorder showed."""
+        """Add what format version 3 had learnt live to the recorded past."""
         self.excuse(saved["watched_from"])
         if (heard_at := saved["heard_at"]) is not None:
             self.evidence.inherit(Habit.restored(saved["silences"]), heard_at)
@@ -341,7 +345,7 @@ class Device:
         """Carry on from what `take_saved` returned."""
         self.evidence.restore(saved)
         self.signs.restore(saved)
-        self.away = saved["away"]
+        self.away, self._has_state = saved["away"], True
         self.went, self.came_back, self.stays_from, self.last_absence = saved["moves"]
         self.went_with_others, self.came_with_others = saved["company"]
         self.reloaded_at, self._excused_at = saved["reloaded_at"], saved["excused_at"]

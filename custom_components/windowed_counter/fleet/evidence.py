@@ -74,6 +74,9 @@ class Evidence:
 
     def learn_absence(self, now: int, length: int, is_accident: bool) -> None:
         """Take note of an absence that has ended."""
+        if not (self.is_expected or self.traits.is_safety):
+            # A newcomer that is away for longer than it was there is a visitor.
+            is_accident &= now - 2 * length >= (self.first_seen or 0)
         self.absences = self.absences.learn(now, length, is_accident)
         if self.pace is None:
             self.silences = self.silences.skip(length)

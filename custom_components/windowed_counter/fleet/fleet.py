@@ -44,7 +44,7 @@ _LOOKS_EVERY: Final = HOUR
 class Fleet:
     """Takes what entities write, and finds the news in it."""
 
-    def __init__(self, terms: Terms) -> None:
+    def __init__(self, terms: Terms, is_on: bool = True) -> None:
         self._household = Household(terms)
         self._devices: dict[str, Device] = {}
         self._by_entity: dict[str, Device] = {}
@@ -52,7 +52,7 @@ class Fleet:
         self._troubles = Troubles(self._devices, self._tell)
         self._dropouts = Dropouts(self._devices, self._tell)
         self._next_look = NEVER
-        self._is_on = True
+        self._is_on = is_on
         # When the last few devices went, and came back, by whether they are away.
         self._moves: dict[bool, dict[Device, int]] = {True: {}, False: {}}
         self._removed: set[str] = set()
@@ -81,14 +81,18 @@ class Fleet:
         """Describe the open alerts, oldest first."""
         return self._troubles.alerts(now)
 
-    def presence(self) -> dict[str, bool]:
-        """Return each key that can drop out, and whether it is away."""
-        dropouts = self._dropouts
-        return {
-            key: bool(device.away)
-            for key, device in self._devices.items()
-            if not self._is_meant_to_leave(device)
-        } | {key: dropouts.are_away(crowd) for key, crowd in dropouts.crowds.items()}
+    @property
+    def hubs(self) -> Collection[str]:
+        """Return the keys under which devices have dropped out together."""
+        return self._dropouts.crowds
+
+    def is_away(self, key: str) -> bool | None:
+        """Return whether a device or a hub is away, or None if it cannot drop out."""
+        if crowd := self._dropouts.crowds.get(key):
+            return self._dropouts.are_away(crowd)
+        device = self._devices.get(key)
+        is_counted = device and not self._is_meant_to_leave(device)
+        return bool(device.away) if device and is_counted else None
 
     # Which devices there are.
 

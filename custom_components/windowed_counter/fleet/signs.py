@@ -47,6 +47,11 @@ class Signs:
         return None if self._unlinked_at is None else "disconnected"
 
     @property
+    def has_state(self) -> bool:
+        """Return whether any entity exists."""
+        return any(state is not None for state in self._states.values())
+
+    @property
     def has_link_off(self) -> bool:
         """Return whether a connectivity sensor that is believed is off."""
         return self._trusts_links and "off" in map(self._values.get, self._traits.links)

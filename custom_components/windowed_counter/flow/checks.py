@@ -8,6 +8,7 @@ from homeassistant.core import HomeAssistant
 from homeassistant.exceptions import HomeAssistantError
 from homeassistant.helpers import config_validation as cv
 
+from ..devices.roster import profiles
 from ..engine.detectors.base import DROPOUTS
 from ..engine.detectors.changes import StateFilter
 from ..engine.detectors.numbers import ThresholdFilter
@@ -19,7 +20,6 @@ from ..settings.parts import numbered_parts
 from ..settings.spelling import is_enabled, plain_part
 from ..settings.values import as_number
 from ..sources.conditions import async_build_condition
-from ..sources.devices.roster import Roster
 from ..sources.names import list_names, name_of_key
 from ..sources.target import Target
 from .vocabulary import Vocabulary
@@ -39,8 +39,7 @@ def doubt_key(source: TriggerSource) -> None:
 
 def doubt_devices(hass: HomeAssistant, source: DeviceSource) -> None:
     """Doubt a target that holds no device that can be watched."""
-    devices = Roster(hass, source).all().values()
-    if source.target and not any(device.is_watched for device in devices):
+    if source.target and not profiles(hass, source):
         raise DoubtfulValue("target", "no_devices")
 
 

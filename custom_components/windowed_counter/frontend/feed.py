@@ -96,7 +96,7 @@ class Feed:
             return
         runtime = entry.runtime_data
         listener: Callable[[], None] = self._changed
-        if runtime.counter.settings.hears_devices:
+        if runtime.counter.settings.latest_only:
             listener = self._reported
 
             @callback

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from heapq import nlargest
 from itertools import islice
-from statistics import median_low
 from typing import Any, Final
 
 from homeassistant.auth.models import User
@@ -13,8 +12,8 @@ from homeassistant.helpers import device_registry as dr
 from ..engine.cycle import Cycle
 from ..engine.marks import Mark, newest
 from ..engine.model import NEVER
-from ..engine.outages import HUB
 from ..engine.windows import CalendarWindow
+from ..fleet.model import HUB
 from ..runtime.permissions import sees_key, sees_states
 from ..runtime.runtime import Runtime
 from ..settings.options import DeviceSource
@@ -105,9 +104,8 @@ class Picture:
         bar_length, bars = gather(marks, period[1] - period[0] if period else window)
         return {
             "source": self._source(cycle.key),
-            "hub": self._source(cycle.hub),
             "window": counter.window.seconds and window,
-            "usual_silence": self._usual_silence(cycle),
+            "usual_silence": counter.window.usual_silence(cycle),
             "state": counter.state_of(cycle),
             "count": cycle.count,
             "ends": None if cycle.ends == NEVER else wall(cycle.ends),
@@ -123,12 +121,6 @@ class Picture:
             # These candidates left no mark, or did more than leave one.
             "notable": [each for each in self._outcomes(cycle) if each[1] != "counted"],
         }
-
-    def _usual_silence(self, cycle: Cycle) -> int | None:
-        """Return a usual day's longest silence, once a window has been learnt."""
-        if not cycle.silences or self.now < self._counter.window.learnt_at(cycle):
-            return None
-        return median_low(silence for _, silence in cycle.silences)
 
     def _outcomes(self, cycle: Cycle) -> list[tuple[int, str]]:
         """Return the time and the outcome of a cycle's recent candidates."""
@@ -155,7 +147,7 @@ class Picture:
         if marks:
             return self._wall(marks[-1][1])
         # The last count to expire was the oldest live one, and so the cycle's start.
-        is_same_watch = cycle.is_excused or cycle.started >= cycle.watched_from
+        is_same_watch = cycle.started >= cycle.watched_from
         return (
             self._wall(cycle.started) if cycle.last_counted and is_same_watch else None
         )

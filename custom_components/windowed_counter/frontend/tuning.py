@@ -10,8 +10,8 @@ from typing import Any, Final
 from homeassistant.config_entries import ConfigEntryState
 from homeassistant.core import callback
 
-from ..engine.outages import HUB
 from ..engine.rules import rule_of
+from ..fleet.model import HUB
 from ..history.backtest import Trial, async_try, report, settings_with
 from ..history.forecast import async_starts_on
 from ..history.reading import Reading

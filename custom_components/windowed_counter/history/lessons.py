@@ -12,11 +12,11 @@ from ..engine.cycle import Cycle
 from ..engine.detectors.base import Finding
 from ..engine.detectors.changes import StateFilter
 from ..engine.detectors.follower import Filter, detector_for
+from ..engine.habit import REMEMBERS
 from ..engine.learning import study
 from ..engine.model import HOUR, bare_candidate
 from ..engine.replay import Unbroken
 from ..engine.signals import Joined
-from ..engine.windows import REMEMBERS
 from ..fleet.model import NO_VALUE, Changed, Wrote
 from ..runtime.runtime import Runtime
 from ..settings.errors import CounterError

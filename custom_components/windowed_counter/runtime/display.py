@@ -18,8 +18,8 @@ from .total import Total
 # A change of state may be 250 ms late in a flood, which has to cover a late timer too.
 _NEWS: Final = (10, 230)
 _DETAILS: Final = (60, 10 * SECOND)
-# A home's devices never stop reporting, and it matters little which is due next.
-_DEVICE_DETAILS: Final = (30, 15 * MINUTE)
+# Candidates of which only the latest matters never stop coming.
+_FEW_DETAILS: Final = (30, 15 * MINUTE)
 
 
 class Display:
@@ -44,7 +44,8 @@ class Display:
         self._counter = counter
         self._countdown: Countdown = countdown
         self._repairs = repairs
-        details = _DEVICE_DETAILS if counter.settings.hears_devices else _DETAILS
+        is_endless = counter.settings.latest_only and not counter.settings.is_judged
+        details = _FEW_DETAILS if is_endless else _DETAILS
         self._news, self._details = Budget(*_NEWS), Budget(*details)
         self._budget: Budget | None = None
         self.status = build_status(counter, countdown, None, (None, None))

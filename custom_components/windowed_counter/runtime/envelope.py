@@ -13,7 +13,7 @@ from .clock import as_iso
 type Envelope = dict[str, Any]
 
 KEYS_LISTED: Final = 50
-_KEYS_QUERIED: Final = 1000
+KEYS_QUERIED: Final = 1000
 
 
 def build_envelope(
@@ -71,7 +71,7 @@ def list_keys(counter: Counter) -> list[dict[str, Any]]:
             "state": counter.state_of(cycle),
         }
         | ({"window": _seconds(counter, cycle)} if counter.window.learns else {})
-        for cycle in counter.worst(_KEYS_QUERIED)
+        for cycle in counter.worst(KEYS_QUERIED)
     ]
 
 

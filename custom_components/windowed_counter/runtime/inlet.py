@@ -11,12 +11,11 @@ from homeassistant.helpers.dispatcher import (
 )
 
 from ..const import DOMAIN
+from ..devices.watch import DeviceWatch
 from ..engine.counter import Counter
 from ..engine.model import Candidate, bare_candidate
 from ..engine.signals import PassedOver, Signal
 from ..settings.options import DeviceSource, EntitySource, TriggerSource, parse_options
-from ..sources.devices.dropouts import Dropouts
-from ..sources.devices.reports import Reports
 from ..sources.entities import EntityWatcher
 from ..sources.sink import Memory
 from ..sources.target import with_new_id
@@ -41,9 +40,7 @@ async def async_start_sources(runtime: Runtime) -> None:
                 async_dispatcher_connect(hass, signal, watcher.take_last_values)
             )
         case DeviceSource() as source:
-            kind = Reports if source.count_when == "report" else Dropouts
-            devices = kind(hass, source, _Inlet(runtime), repairs)
-            entry.async_on_unload(devices.async_start(runtime.was_away))
+            runtime.devices = DeviceWatch(runtime, source)
         case TriggerSource() as source:
             await async_start_triggers(hass, entry, source, _Inlet(runtime), repairs)
 
@@ -103,9 +100,6 @@ class _Inlet:
 
     def leave(self, entity_id: str) -> None:
         self._runtime.tell(None, Counter.leave, entity_id)
-
-    def window(self) -> int:
-        return self._runtime.counter.window.length
 
     def recall(self) -> Mapping[str, Memory]:
         return self._runtime.saver.memories

@@ -7,6 +7,7 @@ from typing import Any, Final
 from homeassistant.core import HomeAssistant
 
 from ..engine.model import ALL_CLEARS
+from ..engine.windows import LENGTHLESS_MODES
 from ..settings.wording import describe_duration, translate, translate_number
 from ..sources.names import list_names, name_of_source
 
@@ -61,7 +62,7 @@ def _keys(event: Mapping[str, Any], kind: str, members: Collection[str]) -> list
 
 
 def _within(hass: HomeAssistant, event: Mapping[str, Any]) -> str:
-    if event["window"] is None:
+    if event["window_mode"] in LENGTHLESS_MODES:
         return translate(hass, f"common.within_{event['window_mode']}")
-    duration = describe_duration(hass, event["window"])
+    duration = describe_duration(hass, event["window"] or 0)
     return translate(hass, "common.within", duration=duration)

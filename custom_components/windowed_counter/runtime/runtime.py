@@ -9,17 +9,17 @@ only adds to the queue, so events are always fired in the order in which they ha
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, Concatenate, Final
+from typing import TYPE_CHECKING, Any, Concatenate, Final
 
 from homeassistant.config_entries import ConfigEntry
 from homeassistant.core import Context, CoreState, HomeAssistant, callback
 from homeassistant.util import dt as dt_util
 
+from ..devices.wording import word_device_notice
 from ..engine.counter import Counter
 from ..engine.cycle import Cycle
 from ..engine.editing import resume
 from ..engine.model import (
-    MINUTE,
     SECOND,
     Candidate,
     EventType,
@@ -27,7 +27,7 @@ from ..engine.model import (
     bare_candidate,
 )
 from ..engine.tables import Record, Tables
-from ..settings.options import Options
+from ..settings.options import DeviceSource, Options
 from ..settings.values import as_duration
 from ..sources.conditions import Conditions
 from ..storage.files import async_close_journal
@@ -42,12 +42,13 @@ from .outbox import Outbox
 from .recent import RecentCandidates
 from .repairs import Repairs
 
+if TYPE_CHECKING:
+    from ..devices.watch import DeviceWatch
+
 type WindowedCounterConfigEntry = ConfigEntry[Runtime]
 
 # The bus refuses more than 10,000 events from one listener, automations' included.
 _EVENTS_PER_TURN: Final = range(500)
-# A kill may lose 15 minutes of devices' reports, and the timer fires each minute.
-_DEVICE_CHECKPOINTS: Final = 14 * MINUTE
 
 
 class Runtime:
@@ -82,12 +83,13 @@ class Runtime:
         self.display = Display(self.counter, options.countdown, repairs)
         self.outbox = Outbox(hass, journal.tables["held"].values(), self._word)
         self.recent = RecentCandidates()
+        # A counter of devices has this once its sources have been set up.
+        self.devices: DeviceWatch | None = None
         # This is called when the counter needs counts from the recorder.
         self.fill: Callable[[], None] = lambda: None
         # These are called after every change, and when the user has saved the options.
         self.change_listeners: list[Callable[[], None]] = []
         self.review_listeners: list[Callable[[], None]] = []
-        self._next_checkpoint = 0
         self._guard = LoopGuard(hass, repairs)
         self._is_publishing = self._has_triggered = False
         # The context of the input at hand, and of the event being fired.
@@ -122,12 +124,16 @@ class Runtime:
         self.clock.run()
         if self.was_away:
             self.counter.seen.woke_at = wall_time()
+        if self.devices:
+            self.devices.start()
         self.tell(None, Counter.set_blind, False)
 
     @callback
     def stop(self, *_: Any) -> None:
         """Show the last count, and let nothing more happen by itself."""
         self.core.timer.stop()
+        if self.devices:
+            self.devices.stop()
         self.clock.pause()
         self.tell(None, Counter.set_blind, True)
         if self.display.is_stale:
@@ -164,7 +170,7 @@ class Runtime:
         now = self._begin(cause)
         self._has_triggered = False
         reason = counter.count(now, candidate)
-        if counter.settings.hears_devices:
+        if counter.settings.latest_only:
             # These fire no event, and would crowd all else out of the recent ones.
             is_first = counter.cycle(candidate["key"] or "").total == 1
             self.display.state_may_differ |= is_first
@@ -200,6 +206,8 @@ class Runtime:
         method(self.counter, now, *args)
         if not (envelope := waiting[first][0])["ignored"]:
             self.outbox.add_command(envelope, about, self._context)
+        if self.devices:
+            self.devices.follow_command(envelope["type"], about)
         self.display.show_now()
         self._publish()
         self.fill()
@@ -226,6 +234,8 @@ class Runtime:
         envelope = self.outbox.waiting[-1][0]
         if key is None and self.counter.settings.grouping == "separate":
             envelope["keys"] = list_keys(self.counter)
+        if self.devices:
+            envelope |= self.devices.answer(key)
         self._publish()
         return dict(envelope)
 
@@ -302,6 +312,8 @@ class Runtime:
         envelope = build_envelope(
             self.entity_id, self.entry.title, self.counter, event, cycle, fields
         )
+        if self.devices:
+            envelope |= self.devices.describe(cycle.key)
         self.outbox.add(envelope, self._context)
         self.display.heard(event, cycle, fields)
         if event == "triggered":
@@ -314,7 +326,10 @@ class Runtime:
 
     def _word(self, envelope: Envelope) -> Envelope:
         members = self.counter.seen.members or ()
-        return word_notice(self.hass, envelope, self.entry.options, members)
+        notice = word_notice(self.hass, envelope, self.entry.options, members)
+        if isinstance(self.options.source, DeviceSource):
+            return notice | word_device_notice(self.hass, envelope)
+        return notice
 
     def _publish(self) -> None:
         """Save, write and fire, unless that is going on further up the stack."""
@@ -352,6 +367,7 @@ class Runtime:
             ("runtime", "fingerprint", self.options.fingerprint),
             ("runtime", "total", self.display.total.since),
             *self.outbox.take_changes(),
+            *(self.devices.take_changes() if self.devices else ()),
         ]
 
     async def _async_publish(self) -> None:
@@ -366,13 +382,9 @@ class Runtime:
         if not self.display.is_stale:
             # A write that has been put off keeps the context of its cause.
             self._context = Context()
-        counter, now = self.counter, self._catch_up()
+        self._catch_up()
         # After a kill, all the time since the last save is taken to be unseen.
-        if counter.settings.hears_devices:
-            if now >= self._next_checkpoint:
-                self._next_checkpoint = now + _DEVICE_CHECKPOINTS
-                self.saver.changed()
-        elif counter.rule.watches or counter.active:
+        if self.counter.rule.watches or self.counter.active:
             self.saver.checkpoint()
         self.display.look_again()
         self._publish()

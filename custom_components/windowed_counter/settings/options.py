@@ -81,8 +81,6 @@ class DeviceSource:
     exclude: ConfigType
     exclude_integrations: frozenset[str]
     count_when: DeviceCountWhen
-    # Whether a hub's failure is told apart from those of its devices.
-    has_hubs: bool
     job: Job
     # Whether a device that cannot report by itself is of no use to the counter.
     needs_reports: bool
@@ -176,8 +174,7 @@ def parse_settings(raw: Mapping[str, Any]) -> Settings:
         min_gap=parse_duration("min_gap", raw.get("min_gap")),
         grouping=parse_choice("grouping", raw["grouping"], Grouping),
         day_starts_at=parse_time_of_day("day_starts_at", raw.get("day_starts_at")),
-        hears_devices=raw.get("kind") == "device"
-        and _device_count_when(raw) == "report",
+        latest_only=raw.get("kind") == "device" and _device_count_when(raw) == "report",
     )
     if settings.day_starts_at and mode not in CALENDAR_MODES:
         raise InvalidValue("day_starts_at", "day_start_needs_calendar")
@@ -259,8 +256,6 @@ def _device_source(raw: Mapping[str, Any]) -> DeviceSource:
     count_when = _device_count_when(raw)
     domains = parse_texts(raw.get("exclude_integrations"))
     grouping = parse_choice("grouping", raw.get("grouping", "together"), Grouping)
-    # A hub that never drops out must not be taken for one that does so too rarely.
-    suits_hubs = _rule(raw).watches == (count_when == "report")
     job = _job(_rule(raw), count_when, grouping == "separate")
     mode = parse_choice("window_mode", raw.get("window_mode", "sliding"), WindowMode)
     is_automatic = mode == "automatic"
@@ -269,7 +264,6 @@ def _device_source(raw: Mapping[str, Any]) -> DeviceSource:
         _target_in(raw, "exclude"),
         frozenset(map(canonical, domains)),
         count_when,
-        has_hubs=grouping == "separate" and suits_hubs,
         job=job,
         needs_reports=job == "reports" or (job == "judge" and not is_automatic),
     )

@@ -44,9 +44,6 @@ class Sink(CandidateSink, Protocol):
     def leave(self, entity_id: str) -> None:
         """Take note that an entity is no longer watched."""
 
-    def window(self) -> int:
-        """Return the length of the counter's window."""
-
     def recall(self) -> Mapping[str, Memory]:
         """Return all that `remember` was given, in this run or in earlier ones."""
 

@@ -22,16 +22,18 @@ from threading import Lock
 from typing import Final
 
 from ..engine.tables import Record, Tables
+from . import version2, version3
 from .lines import line_of, lines_of_changes, lines_of_state, read_line, salvage
 from .shorthand import expand
-from .version2 import upgrade
 
-VERSION: Final = 3
+VERSION: Final = 4
 
 _HEADER: Final = b'{"version":%d}\n'
 # This line ends the rewritten part of a file. Each version has its own, so it also
 # tells the version if the header is damaged.
-_ENDS: Final = {2: line_of([]), VERSION: line_of([f'["file","version",{VERSION}]'])}
+_ENDS: Final = {2: line_of([])} | {
+    version: line_of([f'["file","version",{version}]']) for version in (3, VERSION)
+}
 # A small file may grow by this much before it is rewritten.
 _SLACK_BYTES: Final = 512 * 1024
 
@@ -92,7 +94,9 @@ class Journal:
                 self.tables.apply(record)
         self.tables.pop("file", None)
         if version == 2:
-            upgrade(self.tables)
+            version2.upgrade(self.tables)
+        if version <= 3:
+            version3.upgrade(self.tables)
         if not data.startswith(_HEADER % version):
             self.is_whole = False
             is_damaged |= b"\n" in data
@@ -197,7 +201,8 @@ def _version_of(data: bytes) -> int:
         # One bad bit can make a header name a later version.
         if stated > VERSION and not (ended and (stated ^ ended).bit_count() == 1):
             raise NewerFileError
-    return ended or (2 if data.startswith(_HEADER % 2) else VERSION)
+    named = (version for version in _ENDS if data.startswith(_HEADER % version))
+    return ended or next(named, VERSION)
 
 
 def _append(path: Path, data: bytes) -> int:

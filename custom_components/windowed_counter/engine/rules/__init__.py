@@ -4,7 +4,7 @@ from typing import Final
 
 from ..model import RuleName, Settings
 from .base import Rule, Tally
-from .devices import GoneQuiet
+from .flagged import Flagged
 from .pulses import AtMost, Nth
 from .too_often import TooOften
 from .too_rarely import TooRarely
@@ -20,5 +20,5 @@ RULES: Final[dict[RuleName, type[Rule]]] = {
 
 def rule_of(settings: Settings) -> Rule:
     """Return the rule that some settings call for."""
-    rule = GoneQuiet if settings.hears_devices else RULES[settings.rule]
+    rule = Flagged if settings.is_judged else RULES[settings.rule]
     return rule(settings.count_limit, settings.clear_at)

@@ -1,10 +1,10 @@
 """What the rules share whose triggers last until they are cleared."""
 
 from abc import ABC, abstractmethod
-from typing import TYPE_CHECKING, override
+from typing import TYPE_CHECKING, ClassVar, override
 
 from ..cycle import Cycle
-from ..model import ALL_CLEARS, Cause, EventType, Fields
+from ..model import ALL_CLEARS, Cause, EventType, Fields, State
 from .base import Rule
 
 if TYPE_CHECKING:
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 class EpisodeRule(Rule, ABC):
     """Begins an episode with `triggered`, and ends it with `cleared`."""
 
-    states = ("idle", "counting", "active")
+    states: ClassVar[tuple[State, ...]] = ("idle", "counting", "active")
     entity = "binary_sensor"
     starts_full = True
 

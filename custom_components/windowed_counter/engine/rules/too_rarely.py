@@ -44,15 +44,9 @@ class TooRarely(EpisodeRule):
 
     @override
     def next_due(self, machine: Machine, cycle: Cycle) -> int:
-        due = cycle.ends
-        if not machine.disabled:
-            for moment in (
-                _watched_at(machine, cycle),
-                machine.window.learnt_at(cycle),
-            ):
-                if machine.now < moment < due:
-                    due = moment
-        return due
+        watched = _watched_at(machine, cycle)
+        is_sooner = not machine.disabled and machine.now < watched < cycle.ends
+        return watched if is_sooner else cycle.ends
 
     @override
     def next_change(self, machine: Machine, cycle: Cycle) -> int:
@@ -70,6 +64,11 @@ class TooRarely(EpisodeRule):
             return abs(at - came_back) < span or abs(at - machine.seen.woke_at) < span
 
         return is_doubtful
+
+    @override
+    def counted(self, machine: Machine, cycle: Cycle) -> None:
+        is_quiet = machine.settings.latest_only
+        self.judge(machine, cycle, "count", None if is_quiet else "counted")
 
     @override
     def started(self, machine: Machine) -> None:

@@ -1,1 +1,0 @@
-"""Candidates from whole devices: the kind `device`."""
