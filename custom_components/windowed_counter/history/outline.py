@@ -201,7 +201,7 @@ class _Reader:
             if is_outage:
                 self._read_outage(database, stretch)
                 continue
-            found = list(self._unwritten_before(stretch[1]))
+            found = list[_Found](self._unwritten_before(stretch[1]))
             if stretch[1] > rows_from:
                 summary = ask(database, query, stretch)
                 # A state that is known from the present comes after the rows.
