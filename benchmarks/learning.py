@@ -142,7 +142,10 @@ async def _learn(bench: Rig) -> None:
     answer: Any = await bench.hass.services.async_call(
         DOMAIN, "query", {"entity_id": "sensor.stopped"}, True, return_response=True
     )
-    if len(answer["sensor.stopped"]["active"]) != 1:
+    worst, *others = answer["sensor.stopped"]["keys"]
+    if worst["state"] != "active" or not all(
+        each["window"] and each["state"] == "counting" for each in others
+    ):
         raise AssertionError(f"the counter says: {answer}")
 
 
