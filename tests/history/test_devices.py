@@ -55,7 +55,7 @@ async def check_dropouts_against_live_counting(home, seed=0):
     devices = [Device(hass, f"bulb{n}", via=bridge) for n in range(6)]
     devices += [bridge, Device(hass, "plug", "shelly")]
     await home.wait(1)
-    await home.add(**FLAKY)
+    await home.add(**FLAKY | {"window": HOUR})
     for _ in range(80):
         await home.wait(rng.choice([1, 7, 45, 400]))
         for device in rng.sample(devices, rng.choice([1, 1, 1, 6])):

@@ -62,36 +62,58 @@ async def test_each_kind_learns(home, options, grouping):
     await add(home, options | {"grouping": grouping})
     key = {"key": "sensor.a"} if grouping == "separate" else {}
     for _ in range(2):
-        assert (await home.act("query", response=True, **key))["window"] == 10 * HOUR
+        assert (await home.act("query", response=True, **key))["window"] == 15 * HOUR
         await home.restart()
     assert not home.triggers
 
 
 async def check_devices_learn(home):
     devices = [Device(home.hass, name) for name in ("a", "b", "c", "d", "e", "secret")]
-    for step in range(1, 43):
-        await home.wait(2 * HOUR)
+    for step in range(1, 85):
+        await home.jump(home.now + HOUR)
         for device in devices[step % 3 > 0 :]:
             device.report()
     await async_wait_recording_done(home.hass)
     await add(home, DEVICES)
-    keys = [devices[0].id, devices[1].id, devices[5].id, "hub:zha"]
-    assert [await hours_of(home, key) for key in keys] == [12, 4, 72, 4]
+    assert [await hours_of(home, each.id) for each in devices[:2]] == [9, 3]
+    secret = await home.act("query", response=True, key=devices[5].id)
+    assert secret["window"] is None
 
 
-async def test_devices_and_their_hub_learn_unless_excluded(home):
+async def test_devices_learn_unless_excluded(home):
     await check_devices_learn(home)
 
 
-async def test_the_watch_for_reports_starts_now_with_the_open_silence_learnt(home):
+async def test_the_watch_for_reports_starts_now_and_the_open_silence_is_no_pace(home):
     await live(home, [2] * 40)
     await home.wait(9 * HOUR)
     await add(home, REPORTS)
     began = home.now
-    assert await hours_of(home) == 18
-    await home.jump(began + 18 * HOUR - 1)
+    assert await hours_of(home) == 6
+    await home.jump(began + 6 * HOUR - 1)
     await home.wait(2)
-    assert [each["at"] for each in home.triggers] == [began + 18 * HOUR]
+    assert [each["at"] for each in home.triggers] == [began + 6 * HOUR]
+
+
+@pytest.mark.parametrize(
+    ("options", "hours"),
+    [
+        (REPORTS, 27),
+        (REPORTS | {"min_gap": 1}, 27),
+        (READINGS, 27),
+        (READINGS | {"below": 80 * HOUR}, 6),
+        (CHANGES, 6),
+    ],
+)
+async def test_a_repeat_that_counts_shows_that_the_source_was_alive(
+    home, options, hours
+):
+    await live(home, [2] * 40)
+    await home.wait(9 * HOUR)
+    home.hass.states.async_set("sensor.a", home.hass.states.get("sensor.a").state)
+    await home.wait(HOUR)
+    await add(home, options)
+    assert await hours_of(home) == hours
 
 
 async def test_changes_that_stopped_long_ago_are_found_at_once_as_foretold(home):
@@ -100,30 +122,46 @@ async def test_changes_that_stopped_long_ago_are_found_at_once_as_foretold(home)
     options = parse_options(CHANGES)
     assert await async_starts_on(home.hass, options, None, Reading(home.hass))
     await add(home, CHANGES)
-    assert (await hours_of(home), len(home.triggers)) == (4, 1)
+    assert (await hours_of(home), len(home.triggers)) == (6, 1)
 
 
-@pytest.mark.parametrize(("options", "hours"), [(CHANGES, 8), (REPORTS, 40)])
-async def test_only_a_silence_that_is_surely_one_is_cut_short(home, options, hours):
-    await live(home, [2] * 40 + [20, 2])
+@pytest.mark.parametrize(
+    ("options", "faults", "hours"),
+    [(CHANGES, 2, 6), (CHANGES, 3, 60), (REPORTS, 1, 60)],
+)
+async def test_a_silence_that_is_surely_a_fault_teaches_nothing_until_the_third(
+    home, options, faults, hours
+):
+    await live(home, [2] * 40 + [20, 2] * faults)
     await add(home, options)
     assert await hours_of(home) == hours
 
 
-async def test_a_short_history_counts_as_watched(home):
-    await live(home, [4] * 12)
+@pytest.mark.parametrize(("pause", "before", "after"), [(4, 12, 8), (1, 20, 4)])
+async def test_a_short_history_counts_as_watched(home, pause, before, after):
+    """A pace needs silences from four days, or a day of hourly counts."""
+    await live(home, [pause] * before)
     await add(home, REPORTS)
-    await live(home, [4] * 5)
+    await live(home, [pause])
     assert await hours_of(home) == 72
-    await live(home, [4])
-    assert await hours_of(home) == 8
+    await live(home, [pause] * after)
+    assert await hours_of(home) == 3 * pause
 
 
 async def test_a_chatty_source_learns_no_silence_that_it_never_had(home):
-    await live(home, [1 / 12] * 24)
+    await live(home, [1 / 12] * 300)
     await add(home, REPORTS)
-    silences = home.entry.runtime_data.counter.cycle().silences
-    assert {silence for _, silence in silences} == {300_000}
+    assert home.entry.runtime_data.counter.cycle().habit.longest == 300_000
+    assert await hours_of(home) == 2
+
+
+async def test_a_forced_update_is_no_change(home):
+    for step in range(100):
+        await home.jump(home.now + HOUR)
+        home.hass.states.async_set("sensor.a", str(step // 5), force_update=True)
+    await async_wait_recording_done(home.hass)
+    await add(home, CHANGES)
+    assert await hours_of(home) == 15
 
 
 async def test_downtime_is_not_silence_and_an_edit_learns(home):
@@ -134,7 +172,7 @@ async def test_downtime_is_not_silence_and_an_edit_learns(home):
     await live(home, [4])
     await home.edit(window_mode="automatic")
     await home.fill()
-    assert (await hours_of(home), home.triggers) == (8, [])
+    assert (await hours_of(home), home.triggers) == (12, [])
 
 
 async def test_a_restart_in_the_middle_loses_nothing_that_either_has_learnt(home):
@@ -149,12 +187,12 @@ async def test_a_restart_in_the_middle_loses_nothing_that_either_has_learnt(home
         await live(home, [], "sensor.b")
     await home.restart(HOUR)
     await home.fill()
-    assert [await hours_of(home, key) for key in ("sensor.a", "sensor.b")] == [8, 14]
+    assert [await hours_of(home, key) for key in ("sensor.a", "sensor.b")] == [12, 21]
 
 
 @pytest.mark.parametrize(
     ("options", "rows", "hours"),
-    [(CHANGES, 0, 8), (READINGS, 30, 8), (READINGS, 0, 72)],
+    [(CHANGES, 0, 12), (READINGS, 30, 12), (READINGS, 0, 72)],
 )
 async def test_too_many_rows_leave_what_can_be_read(home, options, rows, hours):
     await live(home, [4] * 60)
@@ -180,4 +218,4 @@ async def test_an_edit_raises_no_alarm_for_a_source_that_only_repeats(home):
     await home.jump(home.now + 3 * HOUR)
     await home.edit(window_mode="automatic")
     await home.fill()
-    assert (round(await hours_of(home)), home.triggers) == (30, [])
+    assert (round(await hours_of(home)), home.triggers) == (45, [])
