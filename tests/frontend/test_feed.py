@@ -129,4 +129,4 @@ async def test_a_restricted_user_learns_nothing_of_other_entities(home, open_car
     assert len(picture["recent"]) == 3
     assert "vault" not in str(picture).lower()
     assert "code" not in str(picture)
-    assert (picture["may_control"], picture["may_tune"]) == (False, False)
+    assert (picture["may_control"], picture["is_admin"]) == (False, False)

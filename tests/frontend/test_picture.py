@@ -34,7 +34,7 @@ async def test_each_live_count_has_a_mark_in_the_servers_time(home, card):
     assert (picture["now"], picture["limit"], picture["window"]) == (wall(70), 5, 60000)
     assert cycle["bars"] == [[wall(20), 1], [wall(50), 1]]
     assert (cycle["count"], cycle["ends"], cycle["period"]) == (2, wall(80), None)
-    assert (picture["may_control"], picture["may_tune"]) == (True, True)
+    assert (picture["may_control"], picture["is_admin"]) == (True, True)
     assert "recent" not in picture
 
 
@@ -201,3 +201,24 @@ async def test_a_count_that_never_expires_has_no_marks_and_no_end(home, card):
     assert (picture["window"], picture["previous_count"]) == (None, 1)
     assert (cycle["state"], cycle["count"], cycle["bars"]) == ("full", 2, [])
     assert cycle["ends"] is cycle["below_limit_at"] is cycle["period"] is None
+
+
+async def test_with_an_automatic_window_the_latest_source_leads(home, card):
+    sources = ("sensor.fast", "sensor.slow")
+    for source in sources:
+        home.hass.states.async_set(source, "0")
+    automatic = {"window_mode": "automatic", "window": 3 * 86_400, "count_limit": 1}
+    await home.add(
+        **watching(*sources, rule="too_rarely", grouping="separate", **automatic)
+    )
+    for hour in range(1, 146):
+        await home.wait(3600)
+        for source in sources if hour % 6 == 0 else sources[:1]:
+            home.hass.states.async_set(source, str(hour))
+        await home.settle()
+    picture = await card.watch()
+    assert picture["is_limit_fixed"]
+    assert [
+        (row["source"]["key"], row["window"] / 3.6e6, row["usual_silence"] / 3.6e6)
+        for row in picture["cycles"]
+    ] == [("sensor.slow", 18, 6), ("sensor.fast", 3, 1)]

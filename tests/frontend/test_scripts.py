@@ -10,6 +10,7 @@ import pytest
 from homeassistant.setup import async_setup_component
 
 from custom_components.windowed_counter.engine.model import Reason
+from custom_components.windowed_counter.fleet.model import Away, Unjudged
 from custom_components.windowed_counter.frontend import serving
 
 
@@ -74,5 +75,10 @@ def test_every_text_that_is_asked_for_exists():
     scripts = "".join(path.read_text() for path in serving.SCRIPTS.glob("*.js"))
     named = set(re.findall(r'(?:say|until)\("(\w+)"', scripts))
     outcomes = {f"outcome_{reason}" for reason in get_args(Reason.__value__)}
+    devices = {f"unjudged_{why}" for why in get_args(Unjudged.__value__)} | {
+        f"is_{reason}" for reason in (*get_args(Away.__value__), "silent")
+    }
+    folds = {f"group_{kind}" for kind in re.findall(r'Fold\("(\w+)"', scripts)}
     assert len(named) > 20
+    assert devices | folds <= words_in("en").keys()
     assert named | outcomes <= words_in("en").keys() | words_in("tune-en").keys()

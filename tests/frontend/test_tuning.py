@@ -153,7 +153,7 @@ async def test_apply_refuses_what_does_not_fit(home, card, options, fields, reas
     assert home.entry.options == before
 
 
-async def test_only_an_admin_may_tune(home, open_card):
+async def test_only_an_admin_is_admin(home, open_card):
     await home.add()
     card = await open_card(True)
     for refusal in (

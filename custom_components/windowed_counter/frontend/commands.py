@@ -7,8 +7,11 @@ import voluptuous as vol
 from homeassistant.auth.permissions.const import POLICY_READ
 from homeassistant.components.websocket_api import async_register_command, decorators
 from homeassistant.components.websocket_api.connection import ActiveConnection
-from homeassistant.components.websocket_api.const import ERR_NOT_FOUND
-from homeassistant.config_entries import ConfigEntryState
+from homeassistant.components.websocket_api.const import (
+    ERR_NOT_FOUND,
+    ERR_NOT_SUPPORTED,
+)
+from homeassistant.config_entries import ConfigEntry, ConfigEntryState
 from homeassistant.core import HomeAssistant, callback
 from homeassistant.exceptions import Unauthorized
 from homeassistant.helpers import config_validation as cv
@@ -18,11 +21,12 @@ from ..const import DOMAIN
 from ..runtime.lookup import entry_of
 from ..runtime.runtime import Runtime
 from ..settings.errors import CounterError
-from .excluding import async_exclude
+from .excluding import async_exclude, async_include
 from .feed import Feed
 from .tuning import Tuner, async_apply
 
 _ENTITY: Final[VolDictType] = {vol.Required("entity_id"): cv.entity_id}
+_DEVICE: Final[VolDictType] = {vol.Required("device_id"): str}
 # The values are checked with the other options, whose errors are translated.
 _CHANGES: Final[VolDictType] = {
     vol.Required("changes"): {vol.In(("count_limit", "window")): object}
@@ -32,7 +36,7 @@ _CHANGES: Final[VolDictType] = {
 @callback
 def async_register_commands(hass: HomeAssistant) -> None:
     """Register the commands."""
-    for command in (_subscribe, _tune, _try, _apply, _exclude):
+    for command in (_subscribe, _tune, _try, _apply, _exclude, _include):
         async_register_command(hass, command)
 
 
@@ -69,10 +73,11 @@ def _tune(
         # The frontend does not tell a card the ID of its subscription.
         connection.send_event(msg["id"], {"tuning": msg["id"], **answer})
 
-    tuner = Tuner(_running(hass, msg["entity_id"]), send)
-    connection.subscriptions[msg["id"]] = tuner
-    connection.send_result(msg["id"])
-    tuner.send_chart({})
+    if runtime := _tunable(hass, connection, msg):
+        tuner = Tuner(runtime, send)
+        connection.subscriptions[msg["id"]] = tuner
+        connection.send_result(msg["id"])
+        tuner.send_chart({})
 
 
 @decorators.require_admin
@@ -104,32 +109,53 @@ def _apply(
     hass: HomeAssistant, connection: ActiveConnection, msg: dict[str, Any]
 ) -> None:
     """Save a limit or a window in a counter's options."""
-    async_apply(_running(hass, msg["entity_id"]), msg["changes"])
-    connection.send_result(msg["id"])
+    if runtime := _tunable(hass, connection, msg):
+        async_apply(runtime, msg["changes"])
+        connection.send_result(msg["id"])
 
 
 @decorators.require_admin
 @decorators.websocket_command(
-    {
-        vol.Required("type"): f"{DOMAIN}/exclude",
-        vol.Required("device_id"): str,
-        **_ENTITY,
-    }
+    {vol.Required("type"): f"{DOMAIN}/exclude", **_ENTITY, **_DEVICE}
 )
 @callback
 def _exclude(
     hass: HomeAssistant, connection: ActiveConnection, msg: dict[str, Any]
 ) -> None:
     """Have a counter stop watching a device."""
-    if (entry := entry_of(hass, msg["entity_id"])) is None:
-        raise CounterError("no_counter")
-    async_exclude(hass, entry, msg["device_id"])
+    async_exclude(hass, _entry(hass, msg["entity_id"]), msg["device_id"])
     connection.send_result(msg["id"])
 
 
-def _running(hass: HomeAssistant, entity_id: str) -> Runtime:
-    entry = entry_of(hass, entity_id)
-    if entry is None or entry.state is not ConfigEntryState.LOADED:
+@decorators.require_admin
+@decorators.websocket_command(
+    {vol.Required("type"): f"{DOMAIN}/include", **_ENTITY, **_DEVICE}
+)
+@callback
+def _include(
+    hass: HomeAssistant, connection: ActiveConnection, msg: dict[str, Any]
+) -> None:
+    """Have a counter watch a device that had been left out."""
+    async_include(hass, _entry(hass, msg["entity_id"]), msg["device_id"])
+    connection.send_result(msg["id"])
+
+
+def _entry(hass: HomeAssistant, entity_id: str) -> ConfigEntry:
+    if (entry := entry_of(hass, entity_id)) is None:
+        raise CounterError("no_counter")
+    return entry
+
+
+def _tunable(
+    hass: HomeAssistant, connection: ActiveConnection, msg: dict[str, Any]
+) -> Runtime | None:
+    """Return the counter that a message names, or refuse if it has nothing to tune."""
+    entry = _entry(hass, msg["entity_id"])
+    if entry.state is not ConfigEntryState.LOADED:
         raise CounterError("no_counter")
     runtime: Runtime = entry.runtime_data
-    return runtime
+    if not runtime.counter.settings.is_judged:
+        return runtime
+    reason = "A counter that judges devices has nothing to tune."
+    connection.send_error(msg["id"], ERR_NOT_SUPPORTED, reason)
+    return None

@@ -1,4 +1,6 @@
-"""Leaves a device out of a counter, as an admin may ask on the card."""
+"""Leaves a device out of a counter or puts it back, as an admin may ask on the card."""
+
+from typing import Any
 
 from homeassistant.config_entries import ConfigEntry, ConfigEntryState
 from homeassistant.core import HomeAssistant, callback
@@ -14,8 +16,7 @@ from ..settings.options import DeviceSource, parse_source
 @callback
 def async_exclude(hass: HomeAssistant, entry: ConfigEntry, device_id: str) -> None:
     """Add a device to `exclude`, even while the counter reloads from the one before."""
-    is_loaded = entry.state is ConfigEntryState.LOADED
-    options = entry.runtime_data.options_in_force() if is_loaded else {**entry.options}
+    options = _options_of(entry)
     source = parse_source(options)
     if not (
         isinstance(source, DeviceSource) and dr.async_get(hass).async_get(device_id)
@@ -23,9 +24,27 @@ def async_exclude(hass: HomeAssistant, entry: ConfigEntry, device_id: str) -> No
         raise CounterError("not_a_watched_device")
     if device_id not in (others := source.exclude.get("device_id", [])):
         options["exclude"] = source.exclude | {"device_id": [*others, device_id]}
-        if is_loaded:
+        if entry.state is ConfigEntryState.LOADED:
             _forget_counts(entry.runtime_data, device_id)
         async_save_options(hass, entry, options | {"name": entry.title})
+
+
+@callback
+def async_include(hass: HomeAssistant, entry: ConfigEntry, device_id: str) -> None:
+    """Take a device off `exclude`, if it is there."""
+    options = _options_of(entry)
+    if not isinstance(source := parse_source(options), DeviceSource):
+        raise CounterError("not_a_watched_device")
+    if device_id in (devices := source.exclude.get("device_id", [])):
+        others = [each for each in devices if each != device_id]
+        exclude = source.exclude | {"device_id": others}
+        options["exclude"] = {kind: ids for kind, ids in exclude.items() if ids}
+        async_save_options(hass, entry, options | {"name": entry.title})
+
+
+def _options_of(entry: ConfigEntry) -> dict[str, Any]:
+    is_loaded = entry.state is ConfigEntryState.LOADED
+    return dict(entry.runtime_data.options_in_force() if is_loaded else entry.options)
 
 
 def _forget_counts(runtime: Runtime, key: str) -> None:

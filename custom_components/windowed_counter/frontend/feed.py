@@ -14,6 +14,8 @@ from homeassistant.helpers.event import async_track_entity_registry_updated_even
 
 from ..const import EVENT_OTHER
 from ..runtime.lookup import entry_of
+from ..runtime.runtime import Runtime
+from .overview import Overviews
 from .picture import Picture
 
 # The seconds between two pictures. Ranking many sources takes longer, so each source
@@ -22,6 +24,9 @@ _PAUSE: Final = 0.25
 _PAUSE_PER_SOURCE: Final = 0.75 / 10_000
 # Devices report all the time, and a report alone is no news. It fires no event.
 _PAUSE_FOR_REPORTS: Final = 10.0
+# A counter that judges devices does not tell of their reports, so the feed asks.
+_REFRESH: Final = 60.0
+_PAUSE_PER_DEVICE: Final = 0.75 / 500
 _ON_ITS_WAY: Final = (
     ConfigEntryState.NOT_LOADED,
     ConfigEntryState.SETUP_IN_PROGRESS,
@@ -49,6 +54,7 @@ class Feed:
         self._user = user
         self._with_recent = with_recent
         self._send = send
+        self._overviews = Overviews(user)
         self._timer: TimerHandle | None = None
         self._quiet_until = 0.0
         self._listening: list[CALLBACK_TYPE] = []
@@ -88,13 +94,30 @@ class Feed:
         self._quiet_until = self._hass.loop.time() + _PAUSE
         self._stop_listening()
         if (entry := entry_of(self._hass, self._entity_id)) is None:
-            self._send({"absent": "missing"})
+            self._send_absence("missing")
             return
         self._listening.append(entry.async_on_state_change(self._changed))
         if reason := self._why_absent(entry):
-            self._send({"absent": reason})
+            self._send_absence(reason)
             return
         runtime = entry.runtime_data
+        if runtime.counter.settings.is_judged:
+            self._send_overview(runtime)
+        else:
+            self._send_counts(runtime)
+
+    def _send_absence(self, reason: str) -> None:
+        self._overviews.start_over()
+        self._send({"absent": reason})
+
+    def _send_overview(self, runtime: Runtime) -> None:
+        self._listen_to(runtime, self._changed)
+        self._send(overview := self._overviews.take(runtime))
+        self._quiet_until += _PAUSE_PER_DEVICE * len(overview["ages"])
+        self._send_by(self._hass.loop.time() + _REFRESH)
+
+    def _send_counts(self, runtime: Runtime) -> None:
+        self._overviews.start_over()
         listener: Callable[[], None] = self._changed
         if runtime.counter.settings.latest_only:
             listener = self._reported
@@ -105,8 +128,7 @@ class Feed:
 
             listen = self._hass.bus.async_listen
             self._listening.append(listen(EVENT_OTHER, self._changed, is_its_own))
-        runtime.change_listeners.append(listener)
-        self._listening.append(partial(runtime.change_listeners.remove, listener))
+        self._listen_to(runtime, listener)
         picture = Picture(runtime, self._user)
         self._send(picture.take(self._with_recent))
         if picture.period:
@@ -116,6 +138,10 @@ class Feed:
                 self._hass.loop.call_later(left, self._changed).cancel
             )
         self._quiet_until += _PAUSE_PER_SOURCE * len(runtime.counter.cycles)
+
+    def _listen_to(self, runtime: Runtime, listener: Callable[[], None]) -> None:
+        runtime.change_listeners.append(listener)
+        self._listening.append(partial(runtime.change_listeners.remove, listener))
 
     def _why_absent(self, entry: ConfigEntry) -> str | None:
         """Return why there is no picture of this counter, if there is none."""

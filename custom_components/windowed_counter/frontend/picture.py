@@ -6,18 +6,14 @@ from itertools import islice
 from typing import Any, Final
 
 from homeassistant.auth.models import User
-from homeassistant.auth.permissions.const import POLICY_CONTROL
-from homeassistant.helpers import device_registry as dr
 
 from ..engine.cycle import Cycle
 from ..engine.marks import Mark, newest
 from ..engine.model import NEVER
 from ..engine.windows import CalendarWindow
-from ..fleet.model import HUB
-from ..runtime.permissions import sees_key, sees_states
+from ..runtime.permissions import sees_states
 from ..runtime.runtime import Runtime
-from ..settings.options import DeviceSource
-from ..sources.names import name_of_source
+from .basics import describe_counter, describe_key
 from .lanes import gather, marks_of
 
 MOST_SOURCES: Final = 20
@@ -41,13 +37,9 @@ class Picture:
 
     def take(self, with_recent: bool) -> dict[str, Any]:
         """Return the picture. Its size does not depend on how much has been counted."""
-        runtime, counter, user = self._runtime, self._counter, self._user
+        counter = self._counter
         settings = counter.settings
-        picture = {
-            "now": self._wall(self.now),
-            "is_paused": runtime.clock.is_paused,
-            "entity_id": runtime.entity_id,
-            "name": runtime.entry.title,
+        picture = describe_counter(self._runtime, self._user, self.now) | {
             "rule": settings.rule,
             "watches": counter.rule.watches,
             "lets_through": "full" in counter.rule.states,
@@ -59,15 +51,9 @@ class Picture:
             "day_starts_at": settings.day_starts_at,
             "previous_count": None if self._is_separate else counter.previous_count,
             "cooldown": settings.cooldown,
-            "is_disabled": counter.disabled,
-            "problem": runtime.repairs.problem,
             "last_trigger": self._last_trigger(),
             "cycles": [self._cycle(cycle) for cycle in self._cycles()],
             "sources": len(counter.cycles) if self._is_separate else None,
-            "may_control": user.permissions.check_entity(
-                runtime.entity_id, POLICY_CONTROL
-            ),
-            "may_tune": user.is_admin,
         }
         return picture | {"recent": self._recent()} if with_recent else picture
 
@@ -185,20 +171,7 @@ class Picture:
         ]
 
     def _source(self, key: str | None) -> dict[str, Any] | None:
-        """Return a key and its name, but neither for an entity that the user lacks."""
-        if not key:
-            return None
-        if not sees_key(self._user, key):
-            return {}
-        hass, options = self._runtime.hass, self._runtime.entry.options
-        source: dict[str, Any] = {
-            "key": key,
-            "name": name_of_source(hass, options, key),
-        }
-        if isinstance(self._runtime.options.source, DeviceSource):
-            device = dr.async_get(hass).async_get(key.removeprefix(HUB))
-            source |= {"is_hub": key.startswith(HUB), "device_id": device and device.id}
-        return source
+        return describe_key(self._runtime, self._user, key) if key else None
 
     def _wall(self, moment: int) -> int:
         return moment + self._runtime.clock.offset

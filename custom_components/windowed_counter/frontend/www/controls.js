@@ -47,7 +47,7 @@ export class Controls {
     const { say } = locale;
     this._why.show("mdi:help-circle-outline", say("why"));
     this._tune.show("mdi:tune-variant", say("tune"));
-    this._tune.element.hidden = !picture.may_tune;
+    this._tune.element.hidden = !picture.is_admin;
 
     this._clearing = clearingAction(picture, picture.cycles);
     const action = this._clearing ?? "reset";

@@ -6,20 +6,23 @@ import { DOMAIN } from "./entities.js";
 import { Face } from "./face.js";
 import { Feed } from "./feed.js";
 import { Locale } from "./locale.js";
+import { Overview } from "./overview.js";
 import { STYLES } from "./styles.js";
 
 export class CounterCard {
   constructor(host) {
     this._host = host;
     this._feed = new Feed(() => this._render());
-    this._face = new Face({
+    this._handlers = {
       act: (action, key) => this._act(action, key),
-      exclude: (device) => this._exclude(device),
+      exclude: (device) => this._askAbout(device, "exclude"),
+      include: (device) => this._askAbout(device, "include"),
       explain: () => this._explain(),
       tune: () => this._tune(),
       showDetails: () => this._showDetails(),
       redraw: () => this._render(),
-    });
+    };
+    this._face = new Face(this._handlers);
     this._root = host.attachShadow({ mode: "open" });
     this._root.append(make("style", {}, STYLES), this._face.element);
   }
@@ -70,6 +73,7 @@ export class CounterCard {
     this._nameShown = this._name();
     // The browser draws the sliders, boxes and scroll bars, and needs to know the theme.
     this._host.style.colorScheme = hass.themes.darkMode ? "dark" : "light";
+    this._chooseFace(picture?.is_judged ? Overview : Face);
     this._face.show({
       name: this._nameShown,
       picture,
@@ -78,9 +82,16 @@ export class CounterCard {
       rows: this._config.grid_options?.rows,
       locale,
     });
-    if (picture) this._why?.show(picture, locale);
+    if (picture && !picture.is_judged) this._why?.show(picture, locale);
     else this._closePanels();
     this._tick();
+  }
+
+  _chooseFace(Kind) {
+    if (this._face instanceof Kind) return;
+    const { element } = this._face;
+    this._face = new Kind(this._handlers);
+    element.replaceWith(this._face.element);
   }
 
   _describeProblem({ entity_id: entityId, problem }) {
@@ -101,10 +112,10 @@ export class CounterCard {
     this._hass.callService(DOMAIN, action, key ? { key } : {}, target).catch(() => {});
   }
 
-  _exclude(device) {
+  _askAbout(device, command) {
     const target = { entity_id: this._feed.picture.entity_id, device_id: device };
     this._hass
-      .callWS({ type: `${DOMAIN}/exclude`, ...target })
+      .callWS({ type: `${DOMAIN}/${command}`, ...target })
       .catch(({ message }) => this._fire("hass-notification", { message }));
   }
 

@@ -25,6 +25,21 @@ export function showText(element, text) {
   element.hidden = !text;
 }
 
+/** Gives a parent these children. Those that it has keep their focus, and are moved least. */
+export function arrange(parent, children) {
+  const focused = parent.querySelector(":focus");
+  const wanted = new Set(children);
+  for (const child of [...parent.children]) if (!wanted.has(child)) child.remove();
+  let place = parent.firstElementChild;
+  for (const child of children) {
+    if (child === place) place = place.nextElementSibling;
+    else parent.insertBefore(child, place);
+  }
+  // A child that has gone leaves the focus to the card, where a second press does nothing.
+  const heir = focused?.isConnected ? focused : focused && parent.closest(".body");
+  heir?.focus({ preventScroll: true });
+}
+
 export const percent = (share) => `${(100 * share).toFixed(3)}%`;
 
 export const clamp = (value, lowest, highest) => Math.min(highest, Math.max(lowest, value));

@@ -1,7 +1,9 @@
-// What shows on the dashboard. It lays the parts out, and hands each its share of a picture.
+// The face of a counter that counts. It lays the parts out, and hands each its share of a picture.
 
 import { Controls } from "./controls.js";
+import { LeftOut } from "./device-list.js";
 import { make, setText, showText } from "./dom.js";
+import { Frame, noted } from "./frame.js";
 import { SECOND } from "./locale.js";
 import { Meter } from "./meter.js";
 import { SourceList, inOrder } from "./sources.js";
@@ -9,11 +11,9 @@ import { describe, describePrevious, describeTrigger } from "./status.js";
 import { Axis, Timeline } from "./timeline.js";
 
 export class Face {
-  /** `handlers` has `act`, `exclude`, `explain`, `tune`, `showDetails` and `redraw`. */
+  /** `handlers` has `act`, `exclude`, `include`, `explain`, `tune`, `showDetails` and `redraw`. */
   constructor(handlers) {
-    this._name = make("button.name.one-line");
-    this._name.onclick = handlers.showDetails;
-    this._status = ["worst", "word", "joint", "detail"].map((part) => make(`span.${part}`));
+    this._frame = new Frame(handlers.showDetails);
     this._meter = new Meter();
     this._timeline = new Timeline();
     this._axis = new Axis();
@@ -21,17 +21,13 @@ export class Face {
       this._sources.holdStill();
       handlers.act(action, key);
     };
-    const sourcesInSight = () => this._sources.shownWithin(this._body);
+    const sourcesInSight = () => this._sources.shownWithin(this._frame.body);
     this._sources = new SourceList({ ...handlers, act });
     this._controls = new Controls({ ...handlers, act, sourcesInSight });
-    const noted = (kind, icon) => make(kind, {}, make("ha-icon", { icon }), make("span"));
-    this._problem = noted("a.problem", "mdi:alert-outline");
+    this._leftOut = new LeftOut(handlers.include);
     this._trigger = noted("div.last-trigger", "mdi:bell-ring-outline");
     this._previous = make("div.previous");
-    this._body = make(
-      "div.body",
-      { tabindex: -1 },
-      this._problem,
+    this._frame.body.append(
       this._meter.bar,
       this._timeline.element,
       this._sources.element,
@@ -40,36 +36,23 @@ export class Face {
       this._sources.more,
       this._previous,
       this._trigger,
+      this._leftOut.element,
     );
-    const status = make("div.status", {}, ...this._status);
-    const header = make("header", {}, this._name, this._meter.score, status);
-    const frame = make("div.frame", {}, header, this._body, this._controls.element);
-    this.element = make("ha-card", {}, frame);
+    this._frame.add(this._meter.score, this._controls.element);
+    this.element = this._frame.element;
     this.element.onanimationend = () => this.element.classList.remove("flash");
   }
 
-  /** `absence` says why there is no current picture, and `problem` names an open repair. */
-  show({ name, picture, absence, problem, rows, locale }) {
+  show(view) {
+    const { picture, rows, locale } = view;
     this._flashIfTriggered(picture);
     this._picture = picture;
-    this._absence = absence;
     this._locale = locale;
-    const isLow = rows <= 2;
-    setText(this._name, name);
-    this._name.title = name;
-    const { classList } = this.element;
-    classList.toggle("low", isLow);
-    classList.toggle("short", rows <= 3);
-    classList.toggle("absent", Boolean(absence));
-    classList.toggle("empty", !picture);
-    for (const part of [this._meter.score, this._body, this._controls.element]) {
-      part.hidden = !picture;
-      part.inert = Boolean(absence);
-    }
-    if (absence || !picture) this._showStatus({ tone: "rest", detail: absence });
+    this._frame.show(view);
     if (!picture) return;
 
     // A low card has no room for the list, so it shows the list's first source alone.
+    const isLow = rows <= 2;
     const [worst] = isLow ? inOrder(picture) : picture.cycles;
     this._worst = worst;
     this._meter.show(picture, worst, locale);
@@ -79,10 +62,8 @@ export class Face {
     this._axis.show(picture, worst, locale);
     showText(this._previous, describePrevious(picture, locale));
     this._controls.show(picture, locale);
+    this._leftOut.show(picture, locale);
 
-    this._problem.hidden = !problem;
-    setText(this._problem.lastChild, problem ?? "");
-    if (picture.may_tune) this._problem.href = "/config/repairs";
     this._trigger.hidden = !picture.last_trigger;
     // A rate limit's trigger only says that one was let through.
     const flash = picture.lets_through ? "var(--tone)" : "var(--alarm)";
@@ -93,16 +74,9 @@ export class Face {
   tick(now) {
     const [picture, worst, locale] = [this._picture, this._worst, this._locale];
     const source = picture.sources ? locale.source(worst.source) : "";
-    const status = { source, ...describe(picture, worst, now, locale) };
-    if (!this._absence) this._showStatus(status);
+    this._frame.showStatus({ source, ...describe(picture, worst, now, locale) });
     setText(this._trigger.lastChild, describeTrigger(picture, now, locale));
     return Math.min(SECOND, this._timeline.tick(now), this._sources.tick(now));
-  }
-
-  _showStatus({ source = "", word = "", detail, tone }) {
-    const texts = [source && `${source}: `, word, word && detail && " · ", detail];
-    this._status.forEach((part, index) => setText(part, texts[index] || ""));
-    this.element.dataset.tone = tone;
   }
 
   _flashIfTriggered(picture) {

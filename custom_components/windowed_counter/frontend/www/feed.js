@@ -53,11 +53,18 @@ export class Feed {
   _hear(event) {
     this.absent = event.absent;
     if (!event.absent) {
-      this.picture = event;
+      this.picture = event.is_judged ? this._completed(event) : event;
       this._heardAt = performance.now();
     } else if (event.absent !== "waiting") {
       this.picture = undefined;
     }
     this._onChange();
+  }
+
+  // After the first, an overview holds only the devices that differ, and null for each that left.
+  _completed(overview) {
+    if (overview.is_whole) return overview;
+    const devices = Object.entries({ ...this.picture.devices, ...overview.devices });
+    return { ...overview, devices: Object.fromEntries(devices.filter(([, device]) => device)) };
   }
 }

@@ -8,7 +8,7 @@ export const HOUR = 60 * MINUTE;
 export const DAY = 24 * HOUR;
 export const UNITS = { day: DAY, hour: HOUR, minute: MINUTE, second: SECOND };
 
-const NO_BREAK = "\u00a0";
+export const NO_BREAK = "\u00a0";
 // The locales behind the profile's number formats.
 const NUMBER_LOCALES = {
   comma_decimal: "en-US",
@@ -28,6 +28,7 @@ export class Locale {
     const { language, number_format: numbers, time_format: times, time_zone: zone } = locale;
     this.say = (key, values = {}) => words[key].replace(/{(\w+)}/g, (_, name) => values[name]);
     this._language = language;
+    this.compare = new Intl.Collator(cardLanguage(language), { numeric: true }).compare;
     this._numbers = new Intl.NumberFormat(
       numbers === "system" ? undefined : (NUMBER_LOCALES[numbers] ?? language),
       { useGrouping: numbers !== "none" },
@@ -76,6 +77,12 @@ export class Locale {
   timePassed(milliseconds) {
     const step = milliseconds < MINUTE ? SECOND : MINUTE;
     return this.duration(Math.max(0, Math.floor(milliseconds / step)) * step);
+  }
+
+  /** Returns a duration that was learnt, and so is not exact, without needless detail. */
+  roughly(milliseconds) {
+    const step = [HOUR, MINUTE].find((unit) => milliseconds >= 5 * unit) ?? SECOND;
+    return this.duration(Math.round(milliseconds / step) * step);
   }
 
   /** Returns the plural name of one of `UNITS`. */

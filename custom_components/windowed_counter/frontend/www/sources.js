@@ -1,6 +1,7 @@
 // Lists the sources of a counter that counts each one separately, worst first.
 
-import { IconButton, make, setText, showText } from "./dom.js";
+import { excludeButton, pageOf } from "./device-list.js";
+import { IconButton, arrange, make, setText, showText } from "./dom.js";
 import { Meter } from "./meter.js";
 import { ACTION_ICONS, clearingAction, describe, describeHeard, isHeartbeat } from "./status.js";
 import { Timeline } from "./timeline.js";
@@ -89,19 +90,11 @@ export class SourceList {
 
   // A row lasts as long as its source, so that a press or the focus survives an update.
   _arrange(ids) {
-    const focused = /** @type {HTMLElement} */ (this.element.querySelector(":focus"));
     const before = this._rows;
     const rowOf = (id) => before.get(id) ?? new Row(this._act, this._exclude);
     this._rows = new Map(ids.map((id) => [id, rowOf(id)]));
-    for (const [id, row] of before) if (!this._rows.has(id)) row.element.remove();
-    [...this._rows.values()].forEach((row, index) => {
-      const place = this.element.children[index] ?? null;
-      if (place !== row.element) this.element.insertBefore(row.element, place);
-    });
+    arrange(this.element, [...this._rows.values()].map((row) => row.element));
     this.element.hidden = !ids.length;
-    // A row that has gone leaves the focus to the card, where a second press clears nothing.
-    const heir = focused?.isConnected ? focused : focused && this.element.parentElement;
-    heir?.focus({ preventScroll: true });
   }
 
   _offerMore(number, isLong, locale) {
@@ -125,9 +118,8 @@ class Row {
     this._meter = new Meter();
     this._timeline = new Timeline();
     this._clear = new IconButton("clear", () => act(this._action, this.cycle.source.key));
-    this._exclude = new IconButton("exclude", () => {
-      if (window.confirm(this._question)) exclude(this.cycle.source.device_id);
-    });
+    this._onExclude = exclude;
+    this._exclude = new IconButton("exclude", () => this._excluding.press());
     this.element = make(
       "li.source",
       {},
@@ -153,18 +145,17 @@ class Row {
     this._clear.element.hidden = !picture.may_control;
     // An action with no key would clear every source, so a row without one has no button.
     this._clear.element.style.visibility = cycle.source?.key ? "" : "hidden";
-    this._showDevice(picture.may_tune ? cycle.source : null, name, locale);
+    this._showDevice(picture.is_admin ? cycle.source : null, locale);
   }
 
-  // Only an admin can open a device's page. A hub that is no device is an integration.
-  _showDevice(source, name, locale) {
-    const { key, device_id: device, is_hub: isHub } = source ?? {};
-    if (device) this._name.href = `/config/devices/device/${device}`;
-    else if (isHub) this._name.href = `/config/integrations/integration/${key.split(":")[1]}`;
-    this._exclude.show("mdi:eye-off-outline", locale.say("exclude", { name }));
-    this._exclude.element.hidden = !device && !isHub;
-    this._exclude.element.style.visibility = isHub ? "hidden" : "";
-    this._question = locale.say("exclude_sure", { name });
+  // Only an admin can open a device's page, or leave the device out.
+  _showDevice(source, locale) {
+    const page = source && pageOf(source);
+    if (page) this._name.href = page;
+    this._excluding = excludeButton(source ?? {}, locale, this._onExclude);
+    this._exclude.show(this._excluding.icon, this._excluding.label);
+    this._exclude.element.hidden = !source || !("device_id" in source);
+    this._exclude.element.style.visibility = source?.device_id === source?.key ? "" : "hidden";
   }
 
   tick(now) {

@@ -56,10 +56,6 @@ function verdict(picture, cycle, now, locale) {
   if (cycle.state === "full") return ["full", "hold", until("room_in", cycle.below_limit_at)];
   if (picture.watches) {
     const turnsOn = Math.max(cycle.below_limit_at ?? 0, cycle.watched_from + cycle.window);
-    // A device is blamed for its silence only once its hub is known to be working.
-    if (cycle.hub && turnsOn <= now) {
-      return ["late", "hold", locale.say("waits_for_hub", { name: cycle.hub.name })];
-    }
     const detail = until("too_rarely_in", turnsOn);
     return cycle.below_limit_at ? ["enough", "good", detail] : ["watching", "busy", detail];
   }

@@ -1,7 +1,9 @@
 // The card's frame and colours, and the styles of its parts gathered into one sheet.
 
 import { CONTROLS_STYLES } from "./controls.js";
+import { DEVICE_LIST_STYLES } from "./device-list.js";
 import { METER_STYLES } from "./meter.js";
+import { OVERVIEW_STYLES } from "./overview.js";
 import { SOURCES_STYLES } from "./sources.js";
 import { TIMELINE_STYLES } from "./timeline.js";
 
@@ -109,7 +111,7 @@ const SMALL = `
   }
   .low .frame { padding-top: 5px; gap: 3px; --lane: 26px; }
   .low .body { gap: 2px; }
-  .low .axis, .short .previous, .low .problem:not([hidden]) ~ *,
+  .low .axis, .short .previous, .low:not(.overview) .problem:not([hidden]) ~ *,
   .low .meter:has(~ .last-trigger:not([hidden])) { display: none; }
 `;
 
@@ -120,5 +122,7 @@ export const STYLES = [
   TIMELINE_STYLES,
   SOURCES_STYLES,
   CONTROLS_STYLES,
+  DEVICE_LIST_STYLES,
   SMALL,
+  OVERVIEW_STYLES,
 ].join("");
