@@ -31,14 +31,14 @@ def demo_home(port: int = 0) -> Iterator[Instance]:
         (folder / "custom_components" / DEVICES).symlink_to(ROOT / "devtools" / DEVICES)
         with home:
             home.create_entry(DEVICES)
-            latest = FLEET[-1].entity_id
-            wait_for(lambda: home.api(f"history/period?filter_entity_id={latest}"))
+            ids = ",".join(gadget.entity_id for gadget in FLEET)
+            recorded = f"history/period?filter_entity_id={ids}"
+            wait_for(lambda: len(home.api(recorded)) == len(FLEET))
             seed_history(folder / "home-assistant_v2.db")
             for rule, kind, *answers in demo["counters"]:
                 home.create_counter(kind, *answers, rule=rule)
             for preset, answer in demo["device_counters"].items():
-                entry_id = home.create_entry(DOMAIN, {"next_step_id": preset}, answer)
-                home.api(f"services/{DEVICES}/relive", {"entry_id": entry_id})
+                home.create_entry(DOMAIN, {"next_step_id": preset}, answer)
             home.command(
                 "lovelace/dashboards/create",
                 url_path=DASHBOARD,

@@ -58,7 +58,7 @@ configuration:
             - sensor.doorbell_hammered
             - sensor.gone_quiet
             - sensor.flaky_devices
-            - sensor.quiet_devices
+            - sensor.stopped_devices
           all_clear: true
           notify:
             - action: persistent_notification.create
@@ -117,7 +117,7 @@ counters:
 # The ready-made counters of the devices in demo_devices/, with their answers.
 device_counters:
   flaky_devices: { name: Flaky devices }
-  quiet_devices: { name: Quiet devices }
+  quiet_devices: { name: Stopped devices }
 
 dashboard:
   views:
@@ -126,8 +126,8 @@ dashboard:
       max_columns: 3
       sections:
         - cards:
+            - { type: "custom:windowed-counter-card", entity: sensor.stopped_devices }
             - { type: "custom:windowed-counter-card", entity: sensor.flaky_devices }
-            - { type: "custom:windowed-counter-card", entity: sensor.quiet_devices }
         - cards:
             - { type: "custom:windowed-counter-card", entity: sensor.pump_short_cycling }
             - { type: "custom:windowed-counter-card", entity: sensor.gone_quiet }

@@ -47,12 +47,8 @@ def seed_history(database: Path) -> None:
 
 def _devices(now: float) -> Iterator[Row]:
     for gadget in FLEET:
-        # The latest value is zero, as it is in the running home.
-        for value, ago in enumerate(gadget.reports()):
-            yield gadget.entity_id, now - ago, str(value % 7)
-        for ago in gadget.dropouts():
-            yield gadget.entity_id, now - ago, "unavailable"
-            yield gadget.entity_id, now - ago + 5, "0"
+        for at, state in gadget.past(now):
+            yield gadget.entity_id, at, state
 
 
 def _day(midnight: float, number: int) -> Iterator[Row]:

@@ -64,11 +64,13 @@ def shoot_cards(home: Instance, page: Page) -> None:
 
 
 def shoot_devices(home: Instance, page: Page) -> None:
-    """Picture the cards of the flaky and the quiet devices."""
-    columns = [[{"entity": f"sensor.{each}_devices"}] for each in ("flaky", "quiet")]
+    """Picture the cards of the devices that have stopped, and of the flaky ones."""
+    columns = [[{"entity": f"sensor.{each}_devices"}] for each in ("stopped", "flaky")]
     page.goto(add_dashboard(home, *columns))
-    for words in ("Too often", "Too rarely"):
-        expect(page.locator(".source", has_text=words)).to_be_visible()
+    expect(page.locator(".alerts")).to_contain_text("Freezer sensor")
+    expect(page.locator(".source", has_text="Too often")).to_be_visible(timeout=400_000)
+    page.locator(".unjudged summary").click()
+    page.mouse.move(0, 0)
     # The icons load after the words.
     page.wait_for_timeout(1000)
     _shoot_dashboard(page, "devices.png")

@@ -1,17 +1,19 @@
-"""A bridge with 20 devices, through a real broker and MQTT discovery."""
+"""A bridge with many devices, through a real broker and MQTT discovery."""
 
 import json
+import re
 import time
 from itertools import count
 
 from paho.mqtt import publish
+from playwright.sync_api import expect
 
+from devtools.browser import add_dashboard, open_page
 from devtools.instance import DOMAIN, wait_for
 from devtools.launcher import LOOPBACK
 from tests.e2e.helpers import configure
 from tests.e2e.test_mqtt import Network, broker  # noqa: F401
 
-DEVICES = [f"plug{number}" for number in range(20)]
 NOTIFY = {
     "mode": "queued",
     "max": 100,
@@ -39,8 +41,9 @@ class Bridge(Network):
 
     discovery = True
 
-    def __init__(self, boot, port, log):
+    def __init__(self, boot, port, log, size=20):
         super().__init__(boot, port, log)
+        self.devices = [f"plug{number}" for number in range(size)]
         self._values, self.value = count(), None
         link = {
             "name": "Link",
@@ -53,7 +56,7 @@ class Bridge(Network):
             "device": {"identifiers": "bridge", "name": "Bridge"},
         }
         configs = {"homeassistant/binary_sensor/link/config": link}
-        for name in DEVICES:
+        for name in self.devices:
             configs[f"homeassistant/sensor/{name}/config"] = {
                 "name": None,
                 "unique_id": name,
@@ -68,7 +71,7 @@ class Bridge(Network):
 
     def report(self):
         self.value = str(next(self._values))
-        self._publish({f"bridge/{name}": self.value for name in DEVICES})
+        self._publish({f"bridge/{name}": self.value for name in self.devices})
 
     def live_until(self, check):
         wait_for(lambda: self.report() or time.sleep(1) or check(), 90)
@@ -78,7 +81,7 @@ class Bridge(Network):
         self._wait_for_all("unavailable")
 
     def come_back(self):
-        cache = {f"bridge/{name}": self.value for name in DEVICES}
+        cache = {f"bridge/{name}": self.value for name in self.devices}
         self._publish({"bridge/state": "online"} | cache)
         self._wait_for_all(self.value)
 
@@ -87,7 +90,7 @@ class Bridge(Network):
             found = self.home.api("states")
             return [s["state"] for s in found if "sensor.plug" in s["entity_id"]]
 
-        wait_for(lambda: states() == [state] * len(DEVICES))
+        wait_for(lambda: states() == [state] * len(self.devices), 120)
 
     def _publish(self, payloads):
         messages = [(topic, payload, 1, True) for topic, payload in payloads.items()]
@@ -137,4 +140,35 @@ def test_each_outage_is_one_notice_and_one_true_all_clear(broker, boot):  # noqa
         once * 2,
         ["alarm Bridge", "count Bridge"],
     )
+    assert not home.complaints()
+
+
+def test_the_card_reaches_500_devices_and_lists_an_outage(broker, boot, browser):  # noqa: F811
+    bridge = Bridge(boot, *broker, size=500)
+    home = bridge.home
+    add_counter(home, "quiet_devices", name="Quiet", seconds=3600)
+    page = open_page(browser, home)
+    page.goto(add_dashboard(home, [{"entity": "sensor.quiet"}]))
+    page.locator(".fine summary").click()
+    last = page.get_by_role("button", name="Stop watching plug499")
+    last.focus()
+    expect(last).to_be_in_viewport()
+
+    # An edit elsewhere takes a row away, and the user keeps their place.
+    devices = home.command("config/device_registry/list")
+    first = next(each["id"] for each in devices if each["name"] == "plug0")
+    home.command("config/device_registry/update", device_id=first, disabled_by="user")
+    expect(page.get_by_role("link", name="plug0", exact=True)).to_have_count(0)
+    expect(last).to_be_focused()
+    expect(last).to_be_in_viewport()
+
+    bridge.devices.remove("plug0")
+    bridge.die()
+    expect(page.locator(".away summary")).to_have_text(re.compile(r"overdue \(500\)"))
+    home.act("setwindow", "sensor.quiet", window=5)
+    outage = page.locator(".alerts > ul > .device")
+    expect(outage).to_contain_text("Devices of BridgeUnavailable for")
+    outage.get_by_role("button", name="Show more").click()
+    expect(outage.locator(".members .device")).to_have_count(500)
+    page.context.close()
     assert not home.complaints()
