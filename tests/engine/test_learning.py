@@ -17,7 +17,7 @@ from custom_components.windowed_counter.engine.replay import Inputs
 
 
 @pytest.mark.parametrize(
-    ("mode", "learnt"), [("automatic", [[-1, HOUR]]), ("sliding", ())]
+    ("mode", "learnt"), [("automatic", [(-1, HOUR)]), ("sliding", ())]
 )
 def test_only_a_member_with_an_automatic_window_learns(mode, learnt):
     settings = Settings(1, DAY, mode, grouping="separate", rule="too_rarely")
@@ -30,5 +30,5 @@ def test_only_a_member_with_an_automatic_window_learns(mode, learnt):
     begin_counting(counter, 0)
     take_lessons(counter, 0, study(settings, inputs, True, Event()))
     assert list(counter.cycles) == ["stays"]
-    assert list(counter.cycles["stays"].silences[:1]) == list(learnt)
+    assert list(counter.cycles["stays"].habit.days) == list(learnt)
     assert not counter.seen.learns_until

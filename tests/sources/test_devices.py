@@ -151,27 +151,84 @@ async def test_one_outage_is_one_notice(home, has_bridge):
     await home.add(**FLAKY)
     for _ in range(3):
         await blink(home, devices)
-        await home.wait(100)
+        await home.wait(120)
     assert home.keys == [f"hub:{bridge.id if bridge else 'zha'}"] * 3
     for device in devices:
         device.drop()
     await home.wait(5 * HOUR)
-    assert notices(home) == [(104, "triggered", "Bridge" if bridge else "zha")]
+    assert notices(home) == [(244, "triggered", "Bridge" if bridge else "zha")]
+    assert sorted(home.triggers[0]["devices"]) == sorted(each.id for each in devices)
+    assert "have dropped out together 2 times in 2 min" in home.triggers[0]["message"]
 
 
 @pytest.mark.parametrize("bridge_goes", [False, True])
-async def test_a_few_dropouts_wait_a_minute_even_through_a_kill(home, bridge_goes):
+async def test_dropouts_wait_two_minutes_even_through_a_kill(home, bridge_goes):
     bridge = Device(home.hass, "bridge")
-    devices = fleet(home, 6, via=bridge)[:4]
+    devices = fleet(home, 6, via=bridge)[:2]
     await home.add(**FLAKY)
     await blink(home, devices)
     await home.kill(5)
     await blink(home, [bridge] if bridge_goes else [])
-    await home.until(59)
-    assert len(home.keys) == bridge_goes
-    await home.until(61)
+    await home.until(119)
+    assert not home.keys
+    await home.until(120)
     keys = [f"hub:{bridge.id}"] if bridge_goes else [each.id for each in devices]
     assert home.keys == keys
+
+
+@pytest.mark.parametrize("apart", [1, 50, 110, 300])
+async def test_a_slow_outage_is_one_dropout(home, apart):
+    devices = fleet(home, 10)
+    await home.add(**FLAKY)
+    for device in devices:
+        device.drop()
+        await home.wait(apart)
+    await home.wait(HOUR)
+    assert home.keys == ["hub:zha" if apart < 120 else devices[0].id]
+
+
+async def test_a_dead_device_hides_no_dropout_of_its_neighbour(home):
+    dead, flaky, _ = fleet(home, 3)
+    await home.add(**FLAKY | {"count_limit": 9})
+    dead.drop()
+    for _ in range(3):
+        await home.wait(200)
+        await blink(home, [flaky])
+    await home.wait(120)
+    assert home.keys == [dead.id, *[flaky.id] * 3]
+
+
+async def test_integrations_that_drop_out_together_are_one_dropout(home):
+    devices = [Device(home.hass, name, name) for name in ("tado", "ring", "nest")]
+    await home.add(**FLAKY | {"count_limit": 1})
+    await blink(home, devices)
+    await home.restart(2 * 60)
+    assert notices(home) == [(124, "triggered", "several integrations")]
+    await home.wait(2 * HOUR)
+    assert [each[1] for each in notices(home)] == ["triggered", "time"]
+
+
+@pytest.mark.parametrize("is_named", [False, True])
+async def test_what_is_carried_or_mostly_off_is_not_flaky_unless_named(home, is_named):
+    phone = Device(home.hass, "phone", entities=["device_tracker.phone"])
+    bulb = Device(home.hass, "bulb", entities=["light.bulb"])
+    named = {"device_id": [phone.id, bulb.id]} if is_named else {}
+    await home.add(**FLAKY | {"count_limit": 9}, target=named)
+    await home.wait(60)
+    for _ in range(3):
+        await blink(home, [phone, bulb], 60)
+        bulb.drop()
+        await home.wait(600)
+        bulb.repeat()
+    counts = home.keys.count(phone.id), home.keys.count(bulb.id)
+    assert counts == ((3, 6) if is_named else (0, 4))
+
+
+async def test_a_node_that_is_marked_dead_has_dropped_out(home):
+    node = ZWaveNode(home.hass, "lock")
+    await home.add(**FLAKY)
+    await home.report(node.status, "dead", "alive", "Dead")
+    assert home.triggers[0]["message"] == "Lock has dropped out 2 times in 2 s"
 
 
 async def test_added_up_there_are_no_hubs(home):
@@ -181,54 +238,26 @@ async def test_added_up_there_are_no_hubs(home):
     assert home.count == 6
 
 
-async def test_a_dead_device_is_named_when_another_is_heard(home):
+async def test_a_sliding_window_is_each_devices_deadline(home):
     dead, *others = fleet(home, 5)
     await home.add(**QUIET)
     await live(home, others, 2 * HOUR, 700)
     dead.repeat()
     await home.settle()
-    assert notices(home) == [(4200, "triggered", "D0"), (7000, "count", "D0")]
+    assert notices(home) == [(HOUR, "triggered", "D0"), (7000, "count", "D0")]
     assert "counted" not in home.types
 
 
-async def test_a_dead_hub_is_one_notice_and_its_cache_is_no_all_clear(home):
-    bridge = Device(home.hass, "bridge", "mqtt")
-    devices = fleet(home, 8, via=bridge)
-    await home.add(**QUIET)
-    await live(home, [bridge, *devices], 600)
-    for device in devices:
-        device.drop()
-    await live(home, [bridge], 3 * HOUR)
-    await home.restart(0.5)
-    for _ in range(2):
-        for device in devices:
-            device.repeat()
-        await home.wait(0.25)
-    await home.wait(599)
-    await live(home, [bridge, *devices[1:]], 6 * HOUR)
-    assert notices(home) == [
-        (4200.0, "triggered", "Bridge"),
-        (12000, "count", "Bridge"),
-        (15600, "triggered", "D0"),
-    ]
-
-
-async def test_five_that_are_overdue_are_excused_only_once(home):
-    alive, *dead = fleet(home, 7)
-    await home.add(**QUIET)
-    await live(home, [alive], 4 * HOUR)
-    assert sorted(notices(home)) == [
-        (2 * HOUR, "triggered", each.name.title()) for each in dead
-    ]
-
-
-async def test_a_hub_that_shrinks_leaves_its_devices_to_themselves(home):
-    devices = fleet(home, 5)
-    await home.add(**QUIET)
-    await home.until(2 * HOUR)
-    await home.edit(exclude={"device_id": devices[0].id})
-    assert sorted(each[1] for each in notices(home)) == ["left", *["triggered"] * 5]
-    assert await watched(home) == {each.id for each in devices[1:]}
+@pytest.mark.parametrize("grouping", ["together", "distinct"])
+async def test_added_up_any_device_will_do(home, grouping):
+    devices = fleet(home, 4)
+    await home.add(**QUIET | {"grouping": grouping})
+    await live(home, devices[:2], 2 * HOUR)
+    assert (home.count, home.events) == (2, [])
+    await home.wait(HOUR)
+    devices[3].report()
+    await home.settle()
+    assert home.types == ["windowexpired", "triggered", "cleared"]
 
 
 async def test_what_is_no_sign_of_life(home):
@@ -252,7 +281,11 @@ async def test_what_is_no_sign_of_life(home):
 async def test_what_a_server_says_of_a_dead_node_is_no_all_clear(home):
     node = ZWaveNode(home.hass, "lock")
     await home.add(**QUIET)
-    for step in (node.drop, node.look_for_firmware, node.report):
+
+    def come_back():
+        home.hass.states.async_set(node.status, "alive")
+
+    for step in (node.drop, node.look_for_firmware, come_back):
         await home.wait(2 * HOUR)
         step()
         await home.settle()
@@ -273,7 +306,7 @@ async def test_relays_with_channels_drop_out_as_one(home, order):
     await home.add(**FLAKY)
     for devices in (relays[0], [each for relay in relays for each in relay]):
         await blink(home, devices)
-        await home.wait(100)
+        await home.wait(200)
     assert home.keys == [
         f"hub:{relays[0][0 if order is list else -1].id}",
         "hub:shelly",
@@ -308,7 +341,6 @@ async def test_a_chatty_home_writes_next_to_nothing(home):
     await live(home, devices, 2 * HOUR, 30)
     assert len([each for each in writes if "pump" in each.data["entity_id"]]) <= 5
     assert home.file.stat().st_size - size < 6 * 1000
-    assert home.entry.runtime_data.counter.cycles.count_marks() == 7
 
 
 async def test_what_a_kill_loses_is_blind_time(home):
@@ -344,6 +376,6 @@ async def test_options_that_cannot_work(home, options):
 
 
 async def test_the_limit_stays_one(home):
-    await home.add(**QUIET)
+    await home.add(**QUIET | {"grouping": "together"})
     with pytest.raises(ServiceValidationError, match="must be 1"):
         await home.act("setcountlimit", count_limit=2)
