@@ -14,7 +14,7 @@ from homeassistant.core import CALLBACK_TYPE, Context
 from homeassistant.helpers import device_registry as dr
 
 from ..engine.counter import Counter
-from ..engine.model import MINUTE, SECOND, bare_candidate
+from ..engine.model import MINUTE, NEVER, SECOND, bare_candidate
 from ..engine.tables import Record
 from ..fleet.fleet import Fleet
 from ..fleet.model import (
@@ -51,7 +51,7 @@ if TYPE_CHECKING:
 
 _LOGGER = logging.getLogger(__name__)
 
-# Reports are saved this often. What a kill loses is not taken for silence.
+# A report is saved within this time. What a kill loses is not taken for silence.
 _SAVES_EVERY: Final = 10 * MINUTE
 # A recorder that is stuck must not keep devices unwatched for longer than this.
 _LONGEST_STUDY_SECONDS: Final = 1800
@@ -67,7 +67,7 @@ class DeviceWatch:
         self._listeners = Listeners(runtime.hass, source)
         self._profiles = self._listeners.profiles
         self._timer = Timer(runtime.hass.loop, runtime.clock, self._wake)
-        self._next_save = 0
+        self._next_save = NEVER
         self._stop_listening: CALLBACK_TYPE | None = None
         self._is_studying = False
 
@@ -245,15 +245,19 @@ class DeviceWatch:
     # From the fleet to the counter.
 
     def _take(self, item: Input, cause: Context | None) -> None:
-        self._fleet.take(self._now(), item)
+        now = self._now()
+        self._fleet.take(now, item)
+        if self._is_judged:
+            self._next_save = min(self._next_save, now + _SAVES_EVERY)
         self._pass_on(cause)
 
     def _wake(self) -> None:
         now = self._now()
         self._fleet.advance(now)
         if now >= self._next_save:
-            self._next_save = now + _SAVES_EVERY
+            self._next_save = NEVER
             self._runtime.saver.changed()
+        self._runtime.saver.checkpoint()
         self._pass_on(None)
 
     def _pass_on(self, cause: Context | None) -> None:
@@ -264,12 +268,7 @@ class DeviceWatch:
                     # The guard has told the user, and there is no caller to tell.
                     with suppress(FeedbackLoop):
                         self._tell(each, cause)
-        due = (
-            min(self._fleet.due, self._next_save)
-            if self._is_judged
-            else self._fleet.due
-        )
-        self._timer.wake_by(due, self._now())
+        self._timer.wake_by(min(self._fleet.due, self._next_save), self._now())
 
     def _tell(self, news: News, cause: Context | None) -> None:
         runtime = self._runtime
