@@ -150,6 +150,18 @@ async def test_a_silent_hub_is_blamed_and_not_its_devices(home, has_bridge):
     assert (result["triggers"], result["sources"][0]["key"]) == (1, hub)
 
 
+async def test_a_backtest_watches_the_devices_that_its_window_would(home):
+    Device(home.hass, "plug")
+    Device(home.hass, "remote", entities=["event.remote"])
+    await home.wait(3 * HOUR)
+    await home.add(**QUIET | {"window_mode": "automatic"})
+    await home.fill()
+    assert by_name(await backtest(home), "triggers") == {"Plug": 0, "Remote": 0}
+    assert by_name(await backtest(home, window_mode="sliding"), "triggers") == {
+        "Plug": 1
+    }
+
+
 async def test_devices_that_count_as_one_are_silent_only_together(home):
     devices = [Device(home.hass, name) for name in ("a", "b", "secret")]
     for step, pause in enumerate([300] * 12 + [3 * HOUR, 300]):

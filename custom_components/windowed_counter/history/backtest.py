@@ -16,7 +16,12 @@ from ..engine.windows import CALENDAR_MODES, LENGTHLESS_MODES
 from ..runtime.clock import as_iso, wall_time
 from ..runtime.runtime import Runtime
 from ..settings.errors import InvalidValue
-from ..settings.options import DeviceSource, check_clear_at, parse_settings
+from ..settings.options import (
+    DeviceSource,
+    check_clear_at,
+    parse_options,
+    parse_settings,
+)
 from ..settings.values import parse_choice, parse_duration
 from ..sources.names import name_of_key
 from .jobs import async_run_cancellable
@@ -51,10 +56,11 @@ async def async_backtest(runtime: Runtime, fields: Mapping[str, Any]) -> dict[st
     )
     options, end = replace(runtime.options, settings=settings), wall_time()
     span = end - duration, end
-    if settings.is_judged and isinstance(
-        source := replayable_source(options), DeviceSource
-    ):
-        return await async_backtest_verdicts(runtime.hass, source, settings, span)
+    if settings.is_judged:
+        # Which devices are watched depends on the kind of window.
+        source = replayable_source(parse_options(_options_with(runtime, fields)))
+        if isinstance(source, DeviceSource):
+            return await async_backtest_verdicts(runtime.hass, source, settings, span)
     past = await async_read_own_past(runtime, options, span)
     return report(runtime.hass, await async_try(runtime.hass, past, settings))
 
@@ -65,22 +71,26 @@ def settings_with(runtime: Runtime, fields: Mapping[str, Any]) -> Settings:
     An override that would have no effect is refused, or the answer would be for other
     settings than those asked for. A new limit may still move past a stored all-clear.
     """
-    overrides = {name: fields[name] for name in OVERRIDES if name in fields}
-    if "count_limit" in overrides and runtime.counter.count_limit is None:
+    if "count_limit" in fields and runtime.counter.count_limit is None:
         raise InvalidValue("count_limit", "rule_has_no_limit")
+    settings = parse_settings(_options_with(runtime, fields))
+    if settings.window_mode in LENGTHLESS_MODES:
+        if "window" in fields:
+            raise InvalidValue("window", "calendar_has_no_length")
+    elif "window" not in fields and runtime.counter.window.seconds is None:
+        raise InvalidValue("window", "window_is_needed")
+    if "clear_at" in fields:
+        check_clear_at(settings)
+    return settings
+
+
+def _options_with(runtime: Runtime, fields: Mapping[str, Any]) -> dict[str, Any]:
+    overrides = {name: fields[name] for name in OVERRIDES if name in fields}
     options = runtime.options_in_force() | overrides
     mode = options.get("window_mode", runtime.counter.window.mode)
     if parse_choice("window_mode", mode, WindowMode) not in CALENDAR_MODES:
         options.pop("day_starts_at", None)
-    settings = parse_settings(options)
-    if settings.window_mode in LENGTHLESS_MODES:
-        if "window" in overrides:
-            raise InvalidValue("window", "calendar_has_no_length")
-    elif "window" not in overrides and runtime.counter.window.seconds is None:
-        raise InvalidValue("window", "window_is_needed")
-    if "clear_at" in overrides:
-        check_clear_at(settings)
-    return settings
+    return options
 
 
 async def async_try(
