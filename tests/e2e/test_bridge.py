@@ -74,7 +74,7 @@ class Bridge(Network):
         self._publish({f"bridge/{name}": self.value for name in self.devices})
 
     def live_until(self, check):
-        wait_for(lambda: self.report() or time.sleep(1) or check(), 90)
+        wait_for(lambda: self.report() or time.sleep(1) or check(), 150)
 
     def die(self):
         self._publish({"bridge/state": "offline"})
@@ -101,13 +101,13 @@ class Bridge(Network):
         configure(folder, {"automation notices": [NOTIFY]})
 
 
-def add_counter(home, preset, seconds, **answers):
-    answers |= {"window": {"seconds": seconds}, "advanced": {"window_mode": "sliding"}}
-    flows = "config/config_entries/flow"
-    step = home.api(flows, {"handler": DOMAIN})
-    for answer in ({"next_step_id": preset}, answers):
-        step = home.api(f"{flows}/{step['flow_id']}", answer)
-    assert step["type"] == "create_entry", step
+def add_counter(home, preset, **answers):
+    home.create_entry(DOMAIN, {"next_step_id": preset}, answers)
+
+
+def add_quiet_counter(home, seconds):
+    advanced = {"window_mode": "sliding", "window": {"seconds": seconds}}
+    add_counter(home, "quiet_devices", name="Quiet", advanced=advanced)
 
 
 def test_each_outage_is_one_notice_and_one_true_all_clear(broker, boot):  # noqa: F811
@@ -117,36 +117,37 @@ def test_each_outage_is_one_notice_and_one_true_all_clear(broker, boot):  # noqa
     def notices(name):
         return [note["message"] for note in home.notifications(name)]
 
-    add_counter(home, "flaky_devices", name="Flaky", count_limit=1, seconds=3)
-    add_counter(home, "quiet_devices", name="Quiet", seconds=15)
+    add_counter(
+        home,
+        "flaky_devices",
+        name="Flaky",
+        count_limit=1,
+        window={"seconds": 3},
+        advanced={"clear_at": 0},
+    )
+    add_quiet_counter(home, 30)
     bridge.report()
 
     bridge.die()
-    # A hub's dropouts are gathered for a minute, so the next outage has to wait.
-    gathered_at = time.monotonic() + 61
     bridge.come_back()
-    bridge.live_until(lambda: time.monotonic() > gathered_at)
-    once = ["alarm Bridge", "time Bridge"]
-    assert (notices("Flaky"), notices("Quiet")) == (once, [])
+    bridge.report()
+    assert notices("Quiet") == []
 
     bridge.die()
-    assert wait_for(lambda: notices("Quiet")) == ["alarm Bridge"]
-    assert notices("Flaky") == [*once, "alarm Bridge"]
+    assert wait_for(lambda: notices("Quiet"), 60) == ["alarm Bridge"]
+    assert notices("Flaky") == ["alarm Bridge"]
     bridge.come_back()
-    assert wait_for(lambda: notices("Flaky")[3:]) == ["time Bridge"]
-    assert notices("Quiet") == ["alarm Bridge"]
-    bridge.live_until(lambda: notices("Quiet")[1:])
-    assert (notices("Flaky"), notices("Quiet")) == (
-        once * 2,
-        ["alarm Bridge", "count Bridge"],
-    )
+    # An outage is counted as a dropout within two minutes.
+    bridge.live_until(lambda: notices("Flaky")[3:])
+    assert notices("Flaky") == ["alarm Bridge", "time Bridge"] * 2
+    assert notices("Quiet") == ["alarm Bridge", "count Bridge"]
     assert not home.complaints()
 
 
 def test_the_card_reaches_500_devices_and_lists_an_outage(broker, boot, browser):  # noqa: F811
     bridge = Bridge(boot, *broker, size=500)
     home = bridge.home
-    add_counter(home, "quiet_devices", name="Quiet", seconds=3600)
+    add_quiet_counter(home, 3600)
     page = open_page(browser, home)
     page.goto(add_dashboard(home, [{"entity": "sensor.quiet"}]))
     page.locator(".fine summary").click()

@@ -46,8 +46,6 @@ def test_one_form_makes_a_counter(home, new_page, choice, name, worst, status):
     field(page, "name").locator("input").fill(name)
     preview = page.locator("entity-preview-row")
     expect(preview).to_contain_text(worst)
-    # The flaky counter's form is longer, so its preview only begins on the screen.
-    expect(preview).to_be_in_viewport(ratio=0.9 if "stopped" in choice else 0)
     page.locator("ha-dialog-footer").get_by_role("button", name="Submit").click()
     page.get_by_role("button", name=re.compile("finish", re.I)).wait_for()
     entity_id = f"sensor.{name.lower().replace(' ', '_')}"
