@@ -12,11 +12,15 @@ _CYCLE_TABLES = ("cycle", "total", "last", "marks")
 def upgrade(tables: Tables) -> None:
     """Convert in place what any counter saved."""
     cycles, counter = tables["cycle"], tables["counter"]
+    now = tables["time"].get("", 0)
+    for key, cycle in cycles.items():
+        if "active_since" in cycles.get(cycle.get("hub"), ()):
+            # The hub's episode is about to end, so its devices get a fresh deadline.
+            cycles[key] = cycle | {"watched_from": now}
     cycles.update({key: _with_habit(cycle) for key, cycle in cycles.items()})
     if "resting" in counter:
         counter["resting"] = _with_habit(counter["resting"])
     if retired := counter.get("controls", {}).get("retired"):
-        now = tables["time"].get("", 0)
         for key, (silences, watched_for) in retired.items():
             retired[key] = [silences, [], now - watched_for]
     tables["runtime"].get("settings", {}).pop("hears_devices", None)
