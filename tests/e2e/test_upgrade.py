@@ -16,6 +16,7 @@ from tests.e2e.helpers import configure, count_of, journal_of, query
 RELEASES = {
     1: "b52e22f670d8f8361e1dfcec12521fdc09b136b5",
     2: "34818626347145017183f103bafd53cabf0136c8",
+    3: "b68b0a8649869dec95047e13feb1d754ed418405",
 }
 HELPERS = {
     "input_boolean": {"door": {}, "armed": {"initial": True}},
@@ -60,7 +61,7 @@ COUNTERS = {
         {},
         {"count_limit": 3, "cooldown": 3600, "advanced": {"grouping": "separate"}},
     ),
-    "spaced": ("action", {}, {"advanced": {"min_gap": 600}}),
+    "spaced": ("action", {}, {"window": 3600, "advanced": {"min_gap": 600}}),
     "tuned": ("action", {}, {"count_limit": 3}),
     "closed": ("action", {}, {"count_limit": 3}),
 }
@@ -79,8 +80,8 @@ def create_in(version, home, name, kind, source, *answers):
     step = home.api(flows, {"handler": DOMAIN})
     menus = [{"next_step_id": each} for each in ("nth", kind)[-version:]]
     for answer in (*menus, {"name": name.title(), **source}, *answers):
-        if version == 2 and "grouping" in answer.get("advanced", ()):
-            # That release shows this field outside the section.
+        if version >= 2 and "grouping" in answer.get("advanced", ()):
+            # Those releases show this field outside the section.
             answer = answer | answer["advanced"] | {"advanced": {}}
         step = home.api(f"{flows}/{step['flow_id']}", answer)
     assert step["type"] == "create_entry", step

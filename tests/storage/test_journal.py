@@ -15,10 +15,11 @@ from custom_components.windowed_counter.storage import journal
 from custom_components.windowed_counter.storage.journal import Journal
 
 from ..home import DOMAIN, FIXTURES, watching
+from .past_home import add_devices
 
 RELEASED = {
     name: saved
-    for version in ("v2.json", "v3.json")
+    for version in ("v2.json", "v3.json", "v4.json")
     for name, saved in json.loads((FIXTURES / version).read_text()).items()
 }
 
@@ -45,11 +46,18 @@ async def test_a_released_file_opens_whole(home, tmp_path, name):
     home.begin_at(datetime.fromisoformat(released["saved_at"]))
     for entity_id, state in released.get("sources", {}).items():
         await home.report(entity_id, state)
+    if "devices" in released:
+        for device in add_devices(home.hass).values():
+            device.write(released["devices"][device.id])
     await home.add(entry_id=name, **released["options"])
     assert home.status.state == released["state"]
     attributes = released["attributes"]
     assert {name: home.status.attributes[name] for name in attributes} == attributes
     assert not home.events
+    if "keys" in released:
+        keys = (await home.act("query", response=True))["keys"]
+        told = {each["key"]: [each["state"], each["window"]] for each in keys}
+        assert told == released["keys"]
     await home.restart()
     assert home.file.read_text().startswith('{"version":4}\n')
     assert home.status.state == released["state"]
