@@ -8,7 +8,7 @@ import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
-from typing import Any, Final
+from typing import Final
 from unittest.mock import patch
 
 from homeassistant.helpers import (
@@ -17,20 +17,20 @@ from homeassistant.helpers import (
 )
 
 from custom_components.windowed_counter.const import DOMAIN
-from custom_components.windowed_counter.engine.habit import REMEMBERS
+from custom_components.windowed_counter.flow.presets import PRESETS
 
 from .compare import Table
 from .rig import UNRECORDED, Rig, config_entry, rig
 
 _ENTITIES: Final = 7
 _ATTRIBUTES: Final = {"unit_of_measurement": "W", "device_class": "power"}
-_EACH: Final = {"kind": "device", "grouping": "separate"}
-_COUNTERS: Final[dict[str, dict[str, Any]]] = {
-    "quiet": _EACH
-    | {"count_when": "report", "rule": "too_rarely", "window_mode": "automatic"},
-    "flaky": _EACH
-    | {"count_when": "dropout", "rule": "too_often", "count_limit": 5, "window": 3600},
+_COUNTERS: Final = {
+    "quiet": PRESETS["quiet_devices"],
+    "flaky": PRESETS["flaky_devices"],
 }
+# Before it is measured, a counter hears each device so often, and for so many seconds.
+_PAST_PACE: Final = 3 * 3600
+_PAST: Final = 14 * 86_400
 # The number of devices, their writes in a second, and whether those are recorded.
 type _Load = tuple[int, int, bool]
 _USUAL: Final = (200, 49, False)
@@ -70,11 +70,15 @@ class _Home:
 
     async def add(self, name: str) -> None:
         """Add a counter that has two weeks behind it, and so has the most to save."""
-        entry_id = await self.bench.add_counter(**_COUNTERS[name])
-        entry = self.bench.hass.config_entries.async_get_known_entry(entry_id)
-        for cycle in entry.runtime_data.counter.cycles.values():
-            cycle.learning_from -= REMEMBERS
-            cycle.silences = [[day, 100_000] for day in range(-14, 0)]
+        hass = self.bench.hass
+        await self.bench.add_counter(**_COUNTERS[name])
+        await hass.async_block_till_done(wait_background_tasks=True)
+        for number in range(1, _PAST // _PAST_PACE):
+            self.skipped += _PAST_PACE
+            for entity_id in self._entities[::_ENTITIES]:
+                hass.states.async_set(entity_id, str(number), _ATTRIBUTES)
+            await asyncio.sleep(0)
+            await self.bench.settle()
 
     async def live(self, seconds: int, is_real: bool = False) -> float:
         """Let some seconds pass, and return the CPU microseconds for each write."""
@@ -93,9 +97,16 @@ class _Home:
     def check(self, name: str, size: int) -> None:
         """Make sure that a counter has watched every device, and raised no alarm."""
         (entry,) = self.bench.hass.config_entries.async_entries(DOMAIN)
-        counter = entry.runtime_data.counter
-        is_deaf = name == "quiet" and counter.cycles.count_marks() < 0.9 * size
-        if len(counter.seen.members) != size + 1 or counter.active or is_deaf:
+        runtime = entry.runtime_data
+        watched = runtime.devices.overview().devices
+        if name == "quiet":
+            # It has learnt their pace, and has heard them since.
+            watched = [
+                each
+                for each in watched
+                if each.silence_limit and each.silent_for < _PAST_PACE * 1000
+            ]
+        if len(watched) != size or runtime.counter.active:
             raise AssertionError(f"{name} has not watched the devices")
 
 
