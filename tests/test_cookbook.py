@@ -200,15 +200,21 @@ async def test_washes(home):
 
 
 async def test_flaky_device(home):
-    locks = [Device(home.hass, f"lock{n}", f"brand{n}") for n in range(CROWD)]
-    lamps = [Device(home.hass, f"lamp{n}", "lamps") for n in range(CROWD)]
+    lock = Device(home.hass, "lock", "locks")
+    lamps = [Device(home.hass, f"lamp{n}", "lamps") for n in range(5)]
     (notify,) = await cook(home, "Flaky device", "notify.notify")
-    for step in [Device.drop, Device.repeat] * 7:
-        for device in locks + lamps:
-            step(device)
-        await home.wait(40)
-    names = sorted(message.split(": ")[1] for message in messages(notify))
-    assert names == sorted(["lamps", *(lock.name.title() for lock in locks)])
+    for _ in range(12):
+        assert not notify
+        for devices in ([lock], lamps):
+            for step in (Device.drop, Device.repeat):
+                for device in devices:
+                    step(device)
+                await home.jump(home.now + 15 * MINUTE)
+    await home.wait(MINUTE)
+    assert messages(notify) == [
+        "Lock has dropped out 12 times in 11 h",
+        "Devices of lamps have dropped out together 12 times in 11 h",
+    ]
 
 
 async def test_warm_freezer(home):
@@ -255,16 +261,16 @@ async def test_no_movement_is_not_expected_at_night(home):
     assert len(notify) == 1
 
 
-async def test_gone_quiet(home):
+async def test_stopped_devices(home):
     attic, *others = (Device(home.hass, name) for name in ["attic", *"abcde"])
-    (notes,) = await cook(home, "Gone quiet", "persistent_notification.create")
+    (notes,) = await cook(home, "Stopped devices", "persistent_notification.create")
     for hours in range(2, 202, 2):
         await home.jump(hours * HOUR)
-        for device in others if hours in range(194, 200) else [attic, *others]:
+        for device in others if hours in range(192, 200) else [attic, *others]:
             device.report()
         await home.settle()
     assert messages(notes) == [
-        "Nothing for 4 h: Attic",
+        "Attic has been silent for 6 h, and usually reports every 2 h",
         "Back to normal after 4 h: Attic",
     ]
 
