@@ -26,6 +26,15 @@ async def test_a_steady_device_is_told_of_by_its_own_pace(home, house):
     assert await house.window_of(freezer) == 2
 
 
+async def test_a_device_that_was_dead_at_first_does_not_teach_that(home, house):
+    freezer = house.device("freezer")
+    await home.add(**STOPPED)
+    await home.wait(3 * DAY)
+    house.chatty.append(freezer)
+    await house.live(DAY + HOUR)
+    assert await house.window_of(freezer) == 2
+
+
 async def test_a_judged_counter_has_no_count_and_no_limit(home, house):
     await home.add(**STOPPED | {"grouping": "together"})
     await home.edit(grouping="separate")

@@ -83,6 +83,9 @@ class Evidence:
 
     def learn_silence(self, now: int, length: int, is_accident: bool) -> None:
         """Take note of a silence that a report has ended."""
+        if not self.silences.days and length > 2 * DAY:
+            # The device may have been dead when it was first seen.
+            return
         self.silences = self.silences.learn(now, length, is_accident)
         if self.pace != "regular" and self.seems_to_stay(now):
             self._earn(self._find_pace(now) or self.pace)
