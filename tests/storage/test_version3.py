@@ -3,9 +3,13 @@
 import json
 from datetime import datetime
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 from homeassistant.core import CoreState
+from pytest_homeassistant_custom_component.components.recorder.common import (
+    async_wait_recording_done,
+)
 
 from ..home import DOMAIN, FIXTURES
 from .past_home import BULBS, HOUR, LAST_HOUR, add_devices, live_an_hour
@@ -22,6 +26,13 @@ class Upgrade:
         self.devices = add_devices(home.hass)
         self.folder = Path(home.hass.config.path(".storage"))
         self.folder.mkdir(exist_ok=True)
+
+    async def record_the_past(self):
+        await self.home.finish_booting()
+        for hour in range(1, LAST_HOUR + 1):
+            await self.home.jump(hour * HOUR)
+            live_an_hour(self.devices, hour)
+        await async_wait_recording_done(self.hass)
 
     async def boot(self, name, is_slow=False):
         """Open a counter's file while Home Assistant is starting."""
@@ -90,6 +101,13 @@ def upgrade(home):
     return Upgrade(home)
 
 
+@pytest.fixture
+async def recorded(recorded_home):
+    upgrade = Upgrade(recorded_home)
+    await upgrade.record_the_past()
+    return upgrade
+
+
 async def check_the_quiet_counter(upgrade):
     windows = await upgrade.each("window")
     assert {windows[name] for name in ("attic", "hall", "lock", *BULBS)} == {3 * HOUR}
@@ -121,6 +139,11 @@ async def test_true_episodes_and_paces_are_kept(upgrade, is_slow):
     await check_the_quiet_counter(upgrade)
 
 
+async def test_they_are_kept_with_a_recorder_too(recorded):
+    await recorded.start("quiet")
+    await check_the_quiet_counter(recorded)
+
+
 @pytest.mark.parametrize("how", ["kill", "restart"])
 @pytest.mark.parametrize("seconds", [0, 2])
 async def test_stopping_before_the_start_loses_nothing(upgrade, how, seconds):
@@ -131,12 +154,35 @@ async def test_stopping_before_the_start_loses_nothing(upgrade, how, seconds):
     await check_the_quiet_counter(upgrade)
 
 
+@pytest.mark.parametrize("how", ["kill", "restart"])
+async def test_stopping_while_the_past_is_read_loses_nothing(recorded, how):
+    home = recorded.home
+    await recorded.boot("quiet")
+    with patch(
+        f"custom_components.{DOMAIN}.devices.watch.async_study",
+        lambda *_: home.hass.loop.create_future(),
+    ):
+        await home.finish_booting()
+        await home.wait(5)
+    await getattr(home, how)()
+    await home.fill()
+    await check_the_quiet_counter(recorded)
+
+
 async def test_a_kill_after_the_upgrade_loses_nothing(upgrade):
     await upgrade.start("quiet")
     await upgrade.home.kill()
     await check_the_quiet_counter(upgrade)
     await upgrade.home.restart()
     assert not upgrade.home.entry.runtime_data.saver.journal.tables["inherited"]
+
+
+async def test_what_a_young_counter_lacks_is_learnt_from_the_recorder(recorded):
+    await recorded.start("young")
+    windows = await recorded.each("window")
+    assert {windows["hall"], windows["lock"]} == {3 * HOUR}
+    await recorded.live(4)
+    assert (recorded.told, recorded.ended) == (["attic", "hub:bridge", "plug"], [])
 
 
 @pytest.mark.parametrize("is_slow", [False, True])
