@@ -67,6 +67,15 @@ async def test_a_stuck_radio_is_one_notice_and_its_cache_is_no_all_clear(home, h
     ]
 
 
+async def test_a_blip_is_no_outage_though_a_device_falls_due_in_it(home, house):
+    _, (dead, *others) = await bridged(home, house)
+    house.stop(dead)
+    await house.live(2 * HOUR - MINUTE)
+    house.stop(*others, drop=True)
+    await home.wait(2 * MINUTE)
+    assert [each["key"] for each in home.triggers] == [dead.id]
+
+
 async def test_the_death_of_its_one_chatty_device_is_not_the_hubs(home, house):
     bridge = house.device("bridge")
     (plug,) = house.steady("plug", via=bridge)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from .test_preview import WATCH, preview  # noqa: F401
+from .test_preview import WATCH, ask, preview  # noqa: F401
 
 ON = {"to": ["on"]}
 ENDLESS = {"count_limit": 5, "advanced": {"window_mode": "until_reset"}}

@@ -139,8 +139,9 @@ async def test_true_episodes_and_paces_are_kept(upgrade, is_slow):
     await check_the_quiet_counter(upgrade)
 
 
-async def test_they_are_kept_with_a_recorder_too(recorded):
-    await recorded.start("quiet")
+@pytest.mark.parametrize("is_slow", [False, True])
+async def test_they_are_kept_with_a_recorder_too(recorded, is_slow):
+    await recorded.start("quiet", is_slow)
     await check_the_quiet_counter(recorded)
 
 

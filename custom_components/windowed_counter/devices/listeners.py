@@ -13,7 +13,8 @@ from homeassistant.helpers import (
 )
 
 from ..fleet.fleet import Fleet
-from ..fleet.model import NO_VALUE, Profile, Wrote
+from ..fleet.model import NO_VALUE, TELLING, Profile, Wrote
+from ..fleet.traits import is_link
 from ..settings.options import DeviceSource
 from ..sources.health import is_loaded
 from ..sources.target import combine
@@ -33,11 +34,11 @@ class Listeners:
         self._source = source
         self._roster = Roster(hass, source)
         self.profiles = profiles(hass, source)
-        self._owners = {
-            entity.entity_id: key
-            for key, profile in self.profiles.items()
-            for entity in profile.entities
-        }
+        # Each entity's device, and the entities of devices with a connectivity sensor.
+        self._owners: dict[str, str] = {}
+        self._linked: set[str] = set()
+        for profile in self.profiles.values():
+            self._index(profile)
         # The devices whose entities may be about to write because of an edit.
         self._edited: set[str] = set()
 
@@ -72,15 +73,22 @@ class Listeners:
             hass.bus.async_listen(ar.EVENT_AREA_REGISTRY_UPDATED, area_changed),
         )
 
+    def _index(self, profile: Profile) -> None:
+        entity_ids = [entity.entity_id for entity in profile.entities]
+        self._owners |= dict.fromkeys(entity_ids, profile.key)
+        if any(map(is_link, profile.entities)):
+            self._linked.update(entity_ids)
+
     def _describe_anew(self, key: str) -> bool:
         old, new = self.profiles.pop(key, None), self._roster.describe(key)
         for entity in old.entities if old else ():
             # An entity that has moved may already belong to its new device.
             if self._owners.get(entity.entity_id) == key:
                 del self._owners[entity.entity_id]
+                self._linked.discard(entity.entity_id)
         if new:
             self.profiles[key] = new
-            self._owners |= {entity.entity_id: key for entity in new.entities}
+            self._index(new)
             # The writes that an edit causes come right after the registry's event.
             self._edited.add(key)
             self._hass.loop.call_soon(self._edited.discard, key)
@@ -104,11 +112,21 @@ class Listeners:
         def written(event: Event[Any]) -> None:
             wrote(self._describe_write(event.data), event.context)
 
-        events: list[Any] = [EVENT_STATE_CHANGED]
-        if self._source.count_when == "report":
-            events.append(EVENT_STATE_REPORTED)
+        @callback
+        def may_come_or_go(data: Mapping[str, Any]) -> bool:
+            old, new = data["old_state"], data["new_state"]
+            is_plain = (
+                old and new and old.state not in TELLING and new.state not in TELLING
+            )
+            return (not is_plain or data["entity_id"] in self._linked) and matters(data)
+
         listen = self._hass.bus.async_listen
-        return combine(*(listen(event, written, matters) for event in events))
+        if self._source.count_when == "dropout":
+            return listen(EVENT_STATE_CHANGED, written, may_come_or_go)
+        return combine(
+            listen(EVENT_STATE_CHANGED, written, matters),
+            listen(EVENT_STATE_REPORTED, written, matters),
+        )
 
     def _describe_write(self, data: Mapping[str, Any]) -> Wrote:
         entity_id, new = data["entity_id"], data["new_state"]

@@ -96,7 +96,7 @@ class DeviceWatch:
     def start(self) -> None:
         """Begin to listen, now that Home Assistant is running."""
         self._stop_listening = self._listeners.async_follow_writes(
-            self._fleet, self._now, self._take
+            self._fleet, self._runtime.clock.read, self._take
         )
         with self._runtime.holding_back():
             self._agree_on_episodes()

@@ -115,9 +115,18 @@ class Device:
         """Return whether it may be part of an outage, though it is not yet overdue."""
         if self.away:
             is_unusual = self.evidence.is_good_company(self.went)
-            return is_unusual or self.deadline() <= now + HOUR
+            has_lasted = now - self.went >= self._moment
+            return has_lasted and (is_unusual or self.deadline() <= now + HOUR)
         is_judged = self.evidence.pace == "regular" or self._is_always_judged
         return is_judged and max(self.failed_at(), self.relayed_at + TOGETHER) <= now
+
+    def can_be_in_trouble(self, now: int, was_told_as_away: bool) -> bool:
+        """Return whether it is judged for the state that it is in."""
+        if self.silence_limit() or self.evidence.pace:
+            return True
+        is_away = was_told_as_away or (self.away and not self._went_at_a_start)
+        is_meant_to_stay = self.evidence.is_good_company(self.went)
+        return bool(is_away and (is_meant_to_stay or self.away_limit(now)))
 
     def is_unheard_since(self, moment: int) -> bool:
         """Return whether it was there at a moment, and has not reported after it."""
@@ -176,6 +185,11 @@ class Device:
         return None if is_unused else self.evidence.silence_limit()
 
     @property
+    def _moment(self) -> int:
+        """Return for how long a blip, a slow start or a cache's replay may last."""
+        return min(TOGETHER, self._household.terms.window // 10)
+
+    @property
     def _is_always_judged(self) -> bool:
         return self.profile.is_chosen or not self._household.terms.learns
 
@@ -186,7 +200,7 @@ class Device:
 
     @property
     def _went_at_a_start(self) -> bool:
-        return bool(self.away) and 0 <= self.went - self.reloaded_at < TOGETHER
+        return bool(self.away) and abs(self.went - self.reloaded_at) < TOGETHER
 
     @property
     def _silent_while_in_use(self) -> int:
@@ -249,9 +263,8 @@ class Device:
 
     def hear(self, now: int, sign: Sign, speaker: str, silence: int | None) -> bool:
         """Take an entity's sign of life, and return whether it is a report."""
-        household, evidence = self._household, self.evidence
-        doubt = min(TOGETHER, household.terms.window // 10)
-        is_cached = now - max(self.came_back, self.reloaded_at) < doubt
+        evidence = self.evidence
+        is_cached = now - max(self.came_back, self.reloaded_at) < self._moment
         if self.away or (sign == "repeat" and is_cached):
             return False
         if silence is None:

@@ -302,15 +302,7 @@ class Fleet:
 
         They differ after an edit, an upgrade or damage to the file.
         """
-        troubles = self._troubles
-        for alert in troubles.alerts(now):
-            device = self._devices.get(alert.key)
-            if alert.key not in episodes or (device and not _is_judged(now, device)):
-                troubles.drop(now, alert.key)
-        for device in filter(None, map(self._devices.get, episodes)):
-            if not device.trouble and _is_judged(now, device):
-                troubles.carry_on(now, device)
-        return set(episodes).difference(alert.key for alert in troubles.alerts(now))
+        return self._troubles.agree_with(now, episodes)
 
     def _look_by(self, moment: int) -> None:
         if self._household.terms.job == "judge":
@@ -392,14 +384,3 @@ class Fleet:
         self._dropouts.restore(saved.get("dropouts", {"waves": [], "crowds": {}}))
         self._household.empty_at = saved.get("empty_at", -NEVER)
         self._note_people(now)
-
-
-def _is_judged(now: int, device: Device) -> bool:
-    """Return whether a device can be in trouble for the state that it is in."""
-    if device.away and device.evidence.is_good_company(device.went):
-        return True
-    is_about_absence = device.away or (
-        device.trouble and device.stays_from > device.heard_at
-    )
-    is_judged_silent = device.silence_limit() or device.evidence.pace
-    return bool(is_judged_silent or (is_about_absence and device.away_limit(now)))

@@ -20,6 +20,8 @@ NO_VALUE: Final = frozenset({None, "unavailable", "unknown"})
 GONE: Final = frozenset(
     spell(word) for word in ("dead", "offline") for spell in (str, str.title, str.upper)
 )
+# A device comes or goes only through these states, or through a connectivity sensor.
+TELLING: Final = NO_VALUE | GONE
 
 type Job = Literal["judge", "reports", "dropouts", "outages", "flakiness"]
 """What a counter wants of its fleet.

@@ -4,12 +4,11 @@ from collections.abc import Mapping
 from typing import Any, Final, Literal
 
 from ..engine.model import HOUR, NEVER, SECOND
-from .model import GONE, NO_VALUE, TOGETHER, Away
+from .model import GONE, NO_VALUE, TELLING, TOGETHER, Away
 from .traits import Traits
 
 type Sign = Literal["change", "repeat"]
 
-_TELLING: Final = NO_VALUE | GONE
 # This stands for a state that is known only to be an ordinary value.
 _SOME_VALUE: Final = ""
 # A connectivity sensor means something else, such as "the mop is attached", if its
@@ -59,8 +58,8 @@ class Signs:
     def skim(self, entity_id: str, state: str) -> bool:
         """Take a write from one ordinary value to another, or else return False."""
         if (
-            state in _TELLING
-            or self._states.get(entity_id) in _TELLING
+            state in TELLING
+            or self._states.get(entity_id) in TELLING
             or entity_id in self._traits.links
         ):
             return False
@@ -101,7 +100,7 @@ class Signs:
         self._values = {
             each: value
             for each, value in self._values.items()
-            if self._states.get(each) in _TELLING or each in self._traits.links
+            if self._states.get(each) in TELLING or each in self._traits.links
         }
         return self._changed(now) if entity_id in self._traits.voices else None
 

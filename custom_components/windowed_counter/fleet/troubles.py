@@ -5,7 +5,7 @@ be the same cause, they are one outage. A device that is back leaves its outage,
 outage ends when most are back.
 """
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import asdict, dataclass, field
 from itertools import count
 from typing import Any, Final
@@ -76,10 +76,19 @@ class Troubles:
             self._add(now, trouble, member)
         self._tell(now, self._describe(now, trouble))
 
-    def carry_on(self, now: int, device: Device) -> None:
-        """Open an alert for a device that has been told of already."""
-        trouble = self._open[device.key] = _Trouble(device.key, device.failed_at(), now)
-        self._add(now, trouble, device)
+    def agree_with(self, now: int, episodes: Collection[str]) -> set[str]:
+        """Keep or open an alert for each episode with a ground, and return the rest."""
+        for key, trouble in list(self._open.items()):
+            device = self._devices.get(key)
+            is_void = device and not device.can_be_in_trouble(now, trouble.members[key])
+            if is_void or key not in episodes:
+                self.drop(now, key)
+        for device in filter(None, map(self._devices.get, episodes)):
+            if not device.trouble and device.can_be_in_trouble(now, False):
+                trouble = _Trouble(device.key, device.failed_at(), now)
+                self._open[device.key] = trouble
+                self._add(now, trouble, device)
+        return set(episodes) - self._open.keys()
 
     def _is_latecomer(self, now: int, device: Device, trouble: _Trouble) -> bool:
         if trouble.key in self._devices:

@@ -75,10 +75,10 @@ class Clock:
         # If this thread is held up between the two readings, that looks like a step
         # back and then forward again, which does no harm.
         wall = time.time()
-        now = self._read()
+        now = self.read()
         if abs(step := wall * 1000 - now - self.offset) > _STEP:
             self._follow(round(step))
-            return self._read()
+            return self.read()
         return now
 
     def take_skipped(self) -> int:
@@ -88,12 +88,12 @@ class Clock:
 
     def run(self) -> None:
         """End a pause."""
-        self._zero = self._loop.time() - self._read() / 1000
+        self._zero = self._loop.time() - self.read() / 1000
         self.is_paused = False
 
     def pause(self) -> None:
         """Stand still, if this is a clock that can."""
-        self._paused_at, self.is_paused = self._read(), self._can_pause
+        self._paused_at, self.is_paused = self.read(), self._can_pause
 
     def loop_time(self, moment: int) -> float:
         """Return the event loop's time for a moment."""
@@ -104,13 +104,14 @@ class Clock:
         state = [self.now(), self.offset, self._set_back]
         return [*state, self._lapses_at] if self._set_back else state
 
-    def _read(self) -> int:
+    def read(self) -> int:
+        """Return the time, without looking for a step of the system clock."""
         if self.is_paused:
             return self._paused_at
         return round((self._loop.time() - self._zero) * 1000)
 
     def _follow(self, step: int) -> None:
-        now = self._read()
+        now = self.read()
         if now >= self._lapses_at:
             self._set_back = 0
         # Small steps back must not keep a large one from lapsing.
