@@ -140,6 +140,6 @@ class NextChangeSensor(StatusEntity[int | None], SensorEntity):
     @override
     def _part(self, status: Status) -> int | None:
         counter = self.runtime.counter
-        moment = counter.rule.next_change(counter, counter.cycle())
+        moment, _ = counter.next_change()
         is_coming = counter.now < moment < NEVER and not counter.disabled
         return moment + counter.wall_offset if is_coming else None

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from dataclasses import replace
 from datetime import tzinfo
 from heapq import nsmallest
+from operator import itemgetter
 from typing import Final
 
 from .cycle import Cycle
@@ -45,6 +46,19 @@ class Counter(Machine):
     def state(self) -> State:
         """Return the state of the counter as a whole."""
         return "active" if self.active else self.state_of(self.cycle())
+
+    def next_change(self) -> tuple[int, Cycle]:
+        """Return when time alone will change the state, and the deciding cycle."""
+        state, rule = self.state(), self.rule
+        # One silent key turns a watch on. Any other state lasts while a key is in it.
+        is_watching = rule.watches and not self.active
+        changes = [
+            (rule.next_change(self, cycle), cycle)
+            for cycle in self.cycles.values()
+            if is_watching or self.state_of(cycle) == state
+        ]
+        pick = min if is_watching else max
+        return pick(changes, key=itemgetter(0), default=(NEVER, self.resting))
 
     def worst(self, number: int) -> list[Cycle]:
         """Return up to this many cycles by rank, but those in an episode first."""
