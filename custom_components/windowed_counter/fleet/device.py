@@ -17,12 +17,13 @@ _REST: Final = MINUTE
 
 @dataclass(slots=True)
 class Household:
-    """What all devices are judged by: the options, and whether people are at home."""
+    """What all devices are judged by: the options, the people and the last start."""
 
     terms: Terms
     # When the home last seemed empty, and whether it still does.
     empty_at: int = -NEVER
     is_empty: bool = False
+    started_at: int = -NEVER
 
 
 class Device:
@@ -321,6 +322,7 @@ class Device:
     ) -> None:
         """Go on live, after a life in the recorder's past."""
         self._household = household
+        self.reload(max(self.reloaded_at, household.started_at))
         self.enter(None)
         if inherited:
             self._inherit(inherited)

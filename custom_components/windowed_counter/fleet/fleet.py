@@ -175,8 +175,10 @@ class Fleet:
             if device := self._by_entity.get(entity_id):
                 is_change = device.signs.take(now, entity_id, state) == "change"
                 speakers[device] = entity_id if is_change else speakers.get(device, "")
-        for device in self._devices.values() if item.is_start else ():
-            device.reload(now)
+        if item.is_start:
+            self._household.started_at = now
+            for device in self._devices.values():
+                device.reload(now)
         for device, speaker in speakers.items():
             self._move(now, device)
             if speaker:
