@@ -92,7 +92,7 @@ class Model:
     def is_held(self, slot, tally):
         return self.rule == "too_often" and (
             not self.sees(slot)
-            or any("in range" in source for source in self.sources_of(slot))
+            or any("in range" in s and "out" not in s for s in self.sources_of(slot))
             or any(self.now < end for end in tally.holds)
         )
 

@@ -205,3 +205,19 @@ async def test_a_held_episode_says_when_it_will_end(home):
     assert home.hass.states.get(sensor).state == "unknown"
     await home.report(LAMP, "off")
     assert home.hass.states.get(sensor).state == at(1600)
+
+
+@pytest.mark.parametrize("grouping", ["together", "distinct"])
+@pytest.mark.parametrize("death", ["unavailable", "unknown", None])
+async def test_a_dead_sensors_reading_holds_no_episode(home, grouping, death):
+    both = watching("sensor.a", "sensor.b", kind="threshold", count_when="reading")
+    for entity_id in both["target"]["entity_id"]:
+        await home.report(entity_id, "0")
+    await home.add(
+        **both, above=5, rule="too_often", count_limit=1, window=60, grouping=grouping
+    )
+    await home.report("sensor.a", "9", death)
+    for _ in range(3):
+        await home.wait(600)
+        await home.report("sensor.b", "9", "0")
+    assert len(home.triggers) == 4

@@ -60,8 +60,10 @@ class Seen:
         return key in self.out if self.is_separate else self.out >= self.members
 
     def has_bad_reading(self, key: str) -> bool:
-        """Return whether the last reading of a source of this cycle is in the range."""
-        return key in self.in_range if self.is_separate else bool(self.in_range)
+        """Return whether a source of this cycle is there, and reads in the range."""
+        if self.is_separate:
+            return key in self.in_range
+        return not self.in_range <= self.out
 
     def open_gap(self, ends: int, wall: int, cause: Cause, may_fill: bool) -> None:
         """Take note that the counts up to a moment, at this wall time, are missing."""

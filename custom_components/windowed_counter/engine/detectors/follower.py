@@ -10,7 +10,7 @@ from zlib import crc32
 
 from ..model import Candidate, Doubt
 from ..signals import BrokenRow, Input, PassedOver, Presence
-from .base import Attributes, Detector, Finding, Stage
+from .base import DROPOUTS, Attributes, Detector, Finding, Stage
 from .changes import ChangeDetector, StateFilter
 from .numbers import Converter, NumberDetector, ThresholdFilter
 from .presses import LaunchDetector, PressDetector, is_pressed
@@ -114,7 +114,9 @@ class Follower:
         elif finding is Finding.OUTSIDE and self._broken_row:
             inputs.append(self._broken_row)
         # This comes last, so that a dropout is counted before its blind spell begins.
-        presence = (state == "unavailable", detector.is_in_range)
+        # A sensor whose bad reading has turned unknown must not hold an episode either.
+        is_lost = detector.is_in_range and detector.value in DROPOUTS
+        presence = (state == "unavailable" or is_lost, detector.is_in_range)
         if presence != self._presence:
             self._presence = presence
             inputs.append(self._presences[presence])
