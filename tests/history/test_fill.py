@@ -426,3 +426,21 @@ async def test_a_backtest_doubts_what_a_cache_may_have_sent(home):
     report = await home.act("backtest", response=True)
     # The backtest also has the first value, which came before the counter did.
     assert (report["candidates"], home.count) == (2, 1)
+
+
+@pytest.mark.parametrize("how", ["edit", "setwindow", "later"])
+async def test_a_longer_watch_leaves_out_the_time_it_was_unloaded(home, how):
+    await home.report(DOORS[0], "off")
+    await add(home, rule="too_rarely", window=205)
+    await pulse(home, 60, 10)
+    await home.unload()
+    await pulse(home, 15, 10)
+    if how == "edit":
+        options = {**home.entry.options, "window": 455}
+        home.hass.config_entries.async_update_entry(home.entry, options=options)
+    await home.load()
+    await pulse(home, 30 if how == "later" else 0, 10)
+    if how != "edit":
+        await home.act("setwindow", window=455)
+    await home.fill()
+    assert home.count == 46

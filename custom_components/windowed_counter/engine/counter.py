@@ -288,6 +288,7 @@ class Counter(Machine):
 
     def follow_clock(self, now: int, wall_offset: int, zone: tzinfo) -> None:
         """Take note of the system clock and the time zone, if they have changed."""
+        self.seen.note_pause(now + self.wall_offset, now + wall_offset)
         self.now, self.wall_offset, self.zone = now, wall_offset, zone
         self.window.follow_clock(now, wall_offset, zone)
         self.schedule_all()

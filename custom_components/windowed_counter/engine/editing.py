@@ -26,6 +26,7 @@ def resume(
 ) -> None:
     """Bring a restored counter to the present, and report what has changed."""
     saved_at, rule = counter.now, counter.rule
+    counter.seen.note_pause(now + counter.wall_offset, now + wall_offset)
     counter.now, counter.wall_offset = now, wall_offset
     old, new = before.window, counter.window
     if not old.expires:

@@ -13,8 +13,8 @@ def rehearse(live: Counter, settings: Settings) -> Counter:
     """Return a silent copy, as it would be after an edit that keeps the counts."""
     twin = Counter(settings, lambda *_: None, live.now)
     twin.disabled, twin.active = live.disabled, dict(live.active)
-    twin.seen = deepcopy(live.seen)
     twin.follow_clock(live.now, live.wall_offset, live.zone)
+    twin.seen = deepcopy(live.seen)
     twin.window.begin(live.now)
     for cycle in live.cycles.values():
         copy = replace(cycle, live=new_marks(live.is_distinct))

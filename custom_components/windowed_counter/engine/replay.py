@@ -61,6 +61,17 @@ class Inputs:
         items += self.items[first:last]
         return replace(self, start=start, end=end, times=times, items=items)
 
+    def without_counts(self, spans: Iterable[tuple[int, int]]) -> Inputs:
+        """Return the inputs without the candidates that lie within some spans."""
+        times, items = self.times[:], self.items[:]
+        for began, ended in spans:
+            part = slice(bisect_right(times, began), bisect_left(times, ended))
+            pairs = zip(times[part], items[part], strict=True)
+            kept = [pair for pair in pairs if not isinstance(pair[1], dict)]
+            times[part] = array("q", (time for time, _ in kept))
+            items[part] = [item for _, item in kept]
+        return replace(self, times=times, items=items)
+
     def until(self, cancelled: Event) -> Iterator[tuple[int, Input]]:
         """Return the inputs with their times, but stop early once nobody waits."""
         # A batch is not gathered into a list. Holding thousands of pairs would wake the

@@ -19,7 +19,9 @@ SAVED: Final = (
     "gap_cause",
     "short_until",
     "learns_until",
+    "pauses",
 )
+_MOST_PAUSES: Final = 50
 
 
 @dataclass(slots=True)
@@ -44,6 +46,8 @@ class Seen:
     # An automatic window has yet to learn from the recorder what came before this
     # moment. It is given in the counter's time and as a wall time.
     learns_until: Sequence[int] = ()
+    # The wall times between which the counter's clock has lately stood still.
+    pauses: Sequence[Sequence[int]] = ()
 
     # Whether the counter is unloaded, or Home Assistant is down or starting.
     is_blind: bool = False
@@ -72,6 +76,18 @@ class Seen:
             self.gap_ends = max(self.gap_ends, ends)
         elif may_fill and self.has_past and self.past_from < wall:
             self.gap_ends, self.gap_cause = ends, cause
+
+    def note_pause(self, began: int, ended: int) -> None:
+        """Take note that the counter's clock stood still between two wall times."""
+        if self.since is None or not self.has_past or ended <= began:
+            return
+        kept = [each for each in self.pauses if each[1] <= began]
+        if kept and kept[-1][1] == began:
+            began = kept.pop()[0]
+        if len(kept) >= _MOST_PAUSES:
+            # No past can be placed on the clock beyond a pause that is not known.
+            self.past_from = max(self.past_from, kept.pop(0)[1])
+        self.pauses = [*kept, [began, ended]]
 
     def forget_counts(self) -> None:
         """Take note that the counter has begun to count something else."""

@@ -22,6 +22,7 @@ class Gap:
             self._settings = replace(self._settings, window_mode="sliding")
         self._ends, self._since = seen.gap_ends or 0, seen.since or 0
         self._past_from = seen.past_from
+        self._pauses = [(began, ended) for began, ended in seen.pauses if rule.watches]
         # The past is read up to a moment whose wall time is known for certain. For a
         # new count that is its beginning, and for a longer window it is the present.
         if seen.gap_cause == "count":
@@ -35,14 +36,15 @@ class Gap:
         # Hysteresis and a minimum gap depend on what came before the window. Whether an
         # episode is on now also depends on how it began.
         lead = HOUR if rule.all_clear is None else max(length, DAY)
+        lead += sum(ended - began for began, ended in self._pauses)
         self.span = min(end, max(self._window_start - lead, seen.past_from)), end
 
     def replay(self, past: Past, cancelled: Event) -> tuple[Counter, int]:
         """Return a counter that lived through the gap, and from when it knows all."""
         start, end = self.span
-        timeline = past.timeline(self._settings, end, self._moment)
+        timeline = past.timeline(self._settings, end, self._moment, self._pauses)
         inputs = past.inputs.between(start, end, max(start, self._past_from + 1))
-        inputs = timeline.convert(inputs)
+        inputs = timeline.convert(inputs.without_counts(self._pauses))
         inputs = inputs.between(min(inputs.start, self._ends), self._ends, inputs.start)
         known = max(start, *past.known_from.values())
         watched = min(timeline.from_wall(known), self._ends)

@@ -1,6 +1,6 @@
 """What the recorder has to tell a counter, whichever way it was read."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
 from homeassistant.util import dt as dt_util
@@ -80,9 +80,18 @@ class Past:
             signals += [(began, Blindness(True)), (ended, Blindness(False))]
         self.inputs.weave(signals)
 
-    def timeline(self, settings: Settings, wall: int = 0, moment: int = 0) -> Timeline:
-        """Return the time of a counter whose clock showed `moment` at a wall time."""
-        outages = self.outages if RULES[settings.rule].watches else []
+    def timeline(
+        self,
+        settings: Settings,
+        wall: int = 0,
+        moment: int = 0,
+        pauses: Iterable[tuple[int, int]] = (),
+    ) -> Timeline:
+        """Return the time of a counter whose clock showed `moment` at a wall time.
+
+        A clock that stands still in outages also does so in the counter's own `pauses`.
+        """
+        outages = [*self.outages, *pauses] if RULES[settings.rule].watches else []
         return Timeline.showing(moment, wall, outages)
 
 

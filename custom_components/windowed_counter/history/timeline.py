@@ -34,7 +34,10 @@ class Timeline:
     def __init__(self, outages: Iterable[tuple[int, int]], shift: int = 0) -> None:
         # For each outage: when it began and ended, and the counter's time during it.
         self._begins, self._ends, self._moments = [0], [0], [shift]
-        for begin, end in outages:
+        for begin, end in sorted(outages):
+            if begin < self._ends[-1]:
+                self._ends[-1] = max(self._ends[-1], end)
+                continue
             self._moments.append(self.from_wall(begin))
             self._begins.append(begin)
             self._ends.append(end)
