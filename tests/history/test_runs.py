@@ -119,3 +119,18 @@ async def test_a_longer_window_leaves_the_present_run_alone(home):
     await home.fill()
     await home.wait(100)
     assert [e["at"] for e in home.events if e["type"] == "counted"] == [262]
+
+
+@pytest.mark.parametrize("away", ["unavailable", "unknown", None])
+async def test_a_fill_finds_a_run_that_spans_a_long_dropout(home, away):
+    options = options_of("state", {"min_duration": 60}) | {"window": 600}
+    await home.report(SENSOR, "idle")
+    await home.add(**options, name="Live")
+    await home.report(SENSOR, "wash", away)
+    await home.jump(5 * 3600)
+    await home.report(SENSOR, "wash")
+    await home.wait(5)
+    await async_wait_recording_done(home.hass)
+    await home.add(**options)
+    await home.fill()
+    assert await count_of(home, "pump") == await count_of(home, "live") == 1

@@ -16,7 +16,7 @@ from ..engine.counter import Counter
 from ..engine.detectors.base import Attributes, Finding, Stage
 from ..engine.detectors.follower import Filter, Follower, detector_for
 from ..engine.detectors.numbers import NumberDetector, ThresholdFilter
-from ..engine.model import HOUR, Doubt, Settings, bare_candidate
+from ..engine.model import Doubt, Settings, bare_candidate
 from ..engine.seen import Seen
 from ..engine.signals import Input, Joined, PassedOver, Presence, Signal
 from ..settings.errors import CounterError
@@ -70,10 +70,8 @@ async def async_read_entities(
         )
         for member in sorted(members - excluded)
     }
-    # A run that counts after the start may have begun before it, and a dropout can
-    # put its verdict off.
-    lead = source.wanted.runs.reach + HOUR if source.wanted.runs else 0
-    await async_query(hass, partial(_read, past, readers, stand_in.seen, lead))
+    reach = source.wanted.runs.reach if source.wanted.runs else None
+    await async_query(hass, partial(_read, past, readers, stand_in.seen, reach))
     if launched:
         past.flaw = CounterError("launches_have_no_history")
     elif excluded == members or excluded & target.selected.referenced:
@@ -88,14 +86,17 @@ def _read(
     past: Past,
     readers: Mapping[str, _Reader],
     seen: Seen,
-    lead: int,
+    reach: int | None,
     database: Connection,
     cancelled: Event,
 ) -> None:
-    from .rows import Turn, read_numbers, read_rows, read_turns
+    from .rows import Turn, read_last_heard, read_numbers, read_rows, read_turns
 
-    start = (past.start - lead) / 1000
-    numbers = read_numbers(database, readers)
+    start, numbers = past.start / 1000, read_numbers(database, readers)
+    if reach is not None:
+        # A run that counts after the start may have begun before it, and a dropout of
+        # any length can have put its verdict off.
+        start = read_last_heard(database, numbers, start) - reach / 1000
     by_number = {number: readers[name] for number, name in numbers.items()}
     with_attributes = any(reader.needs_attributes for reader in readers.values())
     turns = deque(read_turns(database, start))

@@ -53,6 +53,25 @@ def read_numbers(database: Connection, entity_ids: Iterable[str]) -> dict[int, s
     return {number: str(entity_id) for number, entity_id in database.execute(named)}
 
 
+def read_last_heard(
+    database: Connection, numbers: Iterable[int], start: float
+) -> float:
+    """Return the earliest last value of the entities that came back after `start`."""
+    time, heard = States.last_updated_ts, start
+    for number in numbers:
+        rows = select(time, States.state, States.old_state_id)
+        own = rows.where(States.metadata_id == number).limit(1)
+        real, latest = (
+            database.execute(query.where(time < start).order_by(time.desc())).first()
+            for query in (own.where(States.state.not_in(DROPOUTS)), own)
+        )
+        following = database.execute(own.where(time >= start).order_by(time)).first()
+        # The first row after a restart follows no other.
+        if real and following and (real != latest or following[2] is None):
+            heard = min(heard, real[0])
+    return heard
+
+
 def read_rows(
     database: Connection, numbers: list[int], start: float, with_attributes: bool
 ) -> Iterator[Sequence[Row]]:
