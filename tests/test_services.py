@@ -9,7 +9,7 @@ from homeassistant.core import Context
 from homeassistant.exceptions import ServiceValidationError, Unauthorized
 from homeassistant.helpers import entity_registry as er
 
-from .home import watching
+from .home import at, watching
 
 
 @pytest.mark.parametrize(
@@ -169,3 +169,52 @@ async def test_a_user_with_control_can_count_but_not_backtest(
     assert home.count == 1
     with pytest.raises(Unauthorized):
         await home.act("backtest", context, response=True)
+
+
+@pytest.mark.parametrize("place", range(3))
+@pytest.mark.parametrize(
+    ("odd", "action", "data"),
+    [
+        ({"rule": "tally"}, "setcountlimit", {"count_limit": 7}),
+        ({"window_mode": "day"}, "setwindow", {"window": 7}),
+        ({"grouping": "together"}, "reset", {"key": "a"}),
+        ({"rule": "too_rarely"}, "count", {}),
+    ],
+)
+async def test_what_one_counter_refuses_changes_none(home, place, odd, action, data):
+    names = ["a", "b"]
+    names.insert(place, "odd")
+    for number, name in enumerate(names):
+        options = {"grouping": "separate"} | (odd if name == "odd" else {})
+        await home.add(entry_id=str(number), name=name.title(), **options)
+    with pytest.raises(ServiceValidationError, match=r"Odd \(sensor.odd\) refuses"):
+        await home.act(action, entity_id=[f"sensor.{each}" for each in names], **data)
+    assert all(event["ignored"] for event in home.events)
+
+
+async def test_a_watch_of_each_source_takes_no_count_without_a_key(home):
+    await home.add(rule="too_rarely", grouping="separate", window=60)
+    with pytest.raises(ServiceValidationError, match="give the key"):
+        await home.act("count")
+    await home.wait(120)
+    assert not home.events
+
+
+@pytest.mark.parametrize(
+    ("options", "change"),
+    [
+        ({"rule": "too_rarely", "count_limit": 2}, 110),
+        ({"rule": "too_often", "count_limit": 2, "clear_at": 0}, 150),
+        ({"rule": "at_most", "count_limit": 2}, 130),
+        ({"count_limit": 9}, 150),
+    ],
+)
+async def test_the_next_change_is_that_of_the_whole(home, options, change):
+    await home.add(window=100, grouping="separate", **options)
+    sensor = "sensor.pump_next_change"
+    er.async_get(home.hass).async_update_entity(sensor, disabled_by=None)
+    await home.restart()
+    for keys in ("aaaa", "", "b", "", "b"):
+        await home.wait(10)
+        await home.count_keys(*keys)
+    assert home.hass.states.get(sensor).state == at(change)

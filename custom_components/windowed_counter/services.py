@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import ExitStack
+from functools import partial
 from math import isfinite
 from typing import Any, Final
 
@@ -40,35 +41,44 @@ from .settings.values import (
     parse_whole,
 )
 
+type _Step = Callable[[], ServiceResponse]
+"""What an action will do to one counter, once all its counters have accepted it."""
 
-def _count(runtime: Runtime, call: ServiceCall) -> ServiceResponse:
+
+def _count(runtime: Runtime, call: ServiceCall) -> _Step:
     key, data = parse_key(call.data.get("key")), parse_data(call.data.get("data"))
-    if runtime.devices and runtime.counter.settings.is_judged:
-        return runtime.devices.count(key)
-    reason = runtime.count({"key": key, "state": None, "data": data}, call.context)
-    count = runtime.counter.cycle(key or "").count
-    return {"counted": reason is None, "reason": reason, "count": count}
+    if runtime.counter.needs_key and not key:
+        raise InvalidValue("key", "count_needs_key")
+    if (devices := runtime.devices) and runtime.counter.settings.is_judged:
+        return partial(devices.count, devices.check_key(key))
+
+    def count() -> ServiceResponse:
+        reason = runtime.count({"key": key, "state": None, "data": data}, call.context)
+        count = runtime.counter.cycle(key or "").count
+        return {"counted": reason is None, "reason": reason, "count": count}
+
+    return count
 
 
-def _stop(runtime: Runtime, call: ServiceCall) -> None:
+def _stop(runtime: Runtime, call: ServiceCall) -> _Step:
     key = _cycle_key(runtime, call)
-    runtime.command(call.context, Counter.stop, key, about=key)
+    return partial(runtime.command, call.context, Counter.stop, key, about=key)
 
 
-def _reset(runtime: Runtime, call: ServiceCall) -> None:
+def _reset(runtime: Runtime, call: ServiceCall) -> _Step:
     key = _cycle_key(runtime, call)
-    runtime.command(call.context, Counter.reset, key, about=key)
+    return partial(runtime.command, call.context, Counter.reset, key, about=key)
 
 
-def _enable(runtime: Runtime, call: ServiceCall) -> None:
-    runtime.command(call.context, Counter.set_disabled, False)
+def _enable(runtime: Runtime, call: ServiceCall) -> _Step:
+    return partial(runtime.command, call.context, Counter.set_disabled, False)
 
 
-def _disable(runtime: Runtime, call: ServiceCall) -> None:
-    runtime.command(call.context, Counter.set_disabled, True)
+def _disable(runtime: Runtime, call: ServiceCall) -> _Step:
+    return partial(runtime.command, call.context, Counter.set_disabled, True)
 
 
-def _set_count_limit(runtime: Runtime, call: ServiceCall) -> None:
+def _set_count_limit(runtime: Runtime, call: ServiceCall) -> _Step:
     value = call.data["count_limit"]
     try:
         if runtime.counter.count_limit is None:
@@ -78,10 +88,10 @@ def _set_count_limit(runtime: Runtime, call: ServiceCall) -> None:
     except InvalidValue:
         _reject(runtime, call, "countlimitset", value, as_number(value))
         raise
-    runtime.command(call.context, Counter.set_count_limit, count_limit)
+    return partial(runtime.command, call.context, Counter.set_count_limit, count_limit)
 
 
-def _set_window(runtime: Runtime, call: ServiceCall) -> None:
+def _set_window(runtime: Runtime, call: ServiceCall) -> _Step:
     value = call.data["window"]
     try:
         if runtime.counter.window.seconds is None:
@@ -90,21 +100,23 @@ def _set_window(runtime: Runtime, call: ServiceCall) -> None:
     except InvalidValue:
         _reject(runtime, call, "windowset", value, as_milliseconds(value) / 1000)
         raise
-    runtime.command(call.context, Counter.set_window, window)
+    return partial(runtime.command, call.context, Counter.set_window, window)
 
 
-def _set_count(runtime: Runtime, call: ServiceCall) -> None:
+def _set_count(runtime: Runtime, call: ServiceCall) -> _Step:
     counter, key = runtime.counter, _cycle_key(runtime, call)
     if counter.window.expires or counter.is_distinct:
         raise CounterError("count_cannot_be_set")
     if counter.is_separate and not key:
         raise InvalidValue("key", "key_is_needed")
     count = parse_whole("count", call.data["count"], 0, MAX_COUNT)
-    runtime.command(call.context, Counter.set_count, key or "", count, about=key)
+    return partial(
+        runtime.command, call.context, Counter.set_count, key or "", count, about=key
+    )
 
 
-def _query(runtime: Runtime, call: ServiceCall) -> ServiceResponse:
-    return runtime.query(call.context, _cycle_key(runtime, call))
+def _query(runtime: Runtime, call: ServiceCall) -> _Step:
+    return partial(runtime.query, call.context, _cycle_key(runtime, call))
 
 
 def _cycle_key(runtime: Runtime, call: ServiceCall) -> str | None:
@@ -131,7 +143,7 @@ def _reject(
 
 # Values are checked by the handlers, whose errors are translated.
 _KEY: Final[VolDictType] = {vol.Optional("key"): object}
-_ACTIONS: Final[dict[str, tuple[Callable[..., Any], VolDictType]]] = {
+_ACTIONS: Final[dict[str, tuple[Callable[..., _Step], VolDictType]]] = {
     "count": (_count, {**_KEY, vol.Optional("data"): object}),
     "stop": (_stop, _KEY),
     "reset": (_reset, _KEY),
@@ -148,15 +160,31 @@ _RESPONDING: Final = ("count", "query")
 async def _async_act(call: ServiceCall) -> ServiceResponse:
     """Act on every counter before any of their events can run an automation."""
     user = await _async_user(call)
-    counters, act = _counters_for(call, user), _ACTIONS[call.service][0]
+    counters = _counters_for(call, user)
+    steps = {each.entity_id: _prepare(each, call, counters) for each in counters}
     with ExitStack() as stack:
         # The last counter's events come first, as by then the others have had theirs.
         for runtime in counters[:-1]:
             stack.enter_context(runtime.holding_back())
-        answers = {runtime.entity_id: act(runtime, call) for runtime in counters}
+        answers = {entity_id: step() for entity_id, step in steps.items()}
     if not call.return_response:
         return None
     return {name: as_seen_by(user, answer) for name, answer in answers.items()}
+
+
+def _prepare(runtime: Runtime, call: ServiceCall, counters: list[Runtime]) -> _Step:
+    """Check an action for one counter. Among several, a refusal names the counter."""
+    try:
+        return _ACTIONS[call.service][0](runtime, call)
+    except CounterError as err:
+        if len(counters) == 1:
+            raise
+        raise CounterError(
+            "refused_by_one",
+            name=runtime.entry.title,
+            entity_id=runtime.entity_id,
+            why=err.translated(call.hass),
+        ) from err
 
 
 async def _async_backtest(call: ServiceCall) -> ServiceResponse:

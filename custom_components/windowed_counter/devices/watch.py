@@ -299,10 +299,14 @@ class DeviceWatch:
             fleet.reset(now, key)
         self._pass_on(None)
 
-    def count(self, key: str | None) -> dict[str, Any]:
-        """Take the Count action for a report of a device, and return its answer."""
+    def check_key(self, key: str | None) -> str:
+        """Return a key, if it is a watched device's."""
         if key is None or key not in self._profiles:
             raise InvalidValue("key", "not_a_watched_device")
+        return key
+
+    def count(self, key: str) -> dict[str, Any]:
+        """Take the Count action for a report of a device, and return its answer."""
         is_on = not self._runtime.counter.disabled
         if key in self._fleet:
             self._fleet.report(self._now(), key)

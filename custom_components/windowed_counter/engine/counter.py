@@ -37,6 +37,11 @@ class Counter(Machine):
         """Return the limit in force, if the rule has one."""
         return self.rule.limit if "count_limit" in self.rule.options else None
 
+    @property
+    def needs_key(self) -> bool:
+        """Return whether a candidate with no key would begin a watch of nobody."""
+        return self.is_separate and self.rule.watches
+
     def state_of(self, cycle: Cycle) -> State:
         """Return a cycle's phase, or the rule's verdict if it has one."""
         if cycle.active_since is not None:

@@ -243,6 +243,8 @@ class Runtime:
     def would_count(self, key: str | None) -> bool:
         """Return whether the `count` action would count a key now."""
         self.refresh()
+        if self.counter.needs_key and not key:
+            return False
         candidate = bare_candidate(key)
         return not self.counter.refusal(key or "") and self.conditions.would_admit(
             candidate
