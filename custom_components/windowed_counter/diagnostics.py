@@ -3,6 +3,7 @@
 from typing import Any, Final
 
 from homeassistant.components.diagnostics.const import REDACTED
+from homeassistant.config_entries import ConfigEntryState
 from homeassistant.core import HomeAssistant
 from homeassistant.helpers.template import is_template_string
 
@@ -45,13 +46,23 @@ async def async_get_config_entry_diagnostics(
     hass: HomeAssistant, entry: WindowedCounterConfigEntry
 ) -> dict[str, Any]:
     """Return the options and the state, without keys and data."""
-    runtime = entry.runtime_data
-    state, attributes, *_ = runtime.display.describe()
-    return {
+    report = {
         "options": {
             name: _redact(value) if name in _PRIVATE_OPTIONS else value
             for name, value in entry.options.items()
         },
+        "setup": {
+            "state": entry.state.value,
+            "disabled_by": entry.disabled_by,
+            # The error's text may quote an option, so only its kind is shown.
+            "error": entry.error_reason_translation_key,
+        },
+    }
+    if entry.state is not ConfigEntryState.LOADED:
+        return report
+    runtime = entry.runtime_data
+    state, attributes, *_ = runtime.display.describe()
+    return report | {
         "state": state,
         "attributes": {
             name: value for name, value in attributes.items() if name != "key"
