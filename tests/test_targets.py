@@ -64,7 +64,7 @@ async def test_a_target_with_no_counter_is_an_error_or_a_repair(home):
     with pytest.raises(ServiceValidationError, match="no running windowed counter"):
         await home.act("count")
     await home.automate(recording({"entity_id": "sensor.pump"}))
-    assert home.issues == {"no_counter": {"target": "sensor.pump"}}
+    assert home.issues["no_counter"]["target"] == "sensor.pump"
     await home.add()
     assert not home.issues
     await home.hass.config_entries.async_remove(home.entry.entry_id)

@@ -113,8 +113,9 @@ def test_every_error_and_repair_that_the_code_raises_has_words():
     assert len(errors) > 30
     assert set(errors) <= ENGLISH["exceptions"].keys()
     problems = ENGLISH["entity"]["sensor"]["status"]["state_attributes"]["problem"]
-    assert problems["state"].keys() | {"no_counter"} == ENGLISH["issues"].keys()
-    assert set(re.findall(r'\.report\(\s*"(\w+)"', code)) <= ENGLISH["issues"].keys()
+    kinds = {key.removeprefix("inline_") for key in ENGLISH["issues"]}
+    assert problems["state"].keys() | {"no_counter", "store_unreadable"} == kinds
+    assert set(re.findall(r'\.report\(\s*"(\w+)"', code)) <= kinds
 
 
 def test_every_duration_has_words_for_a_bad_value():

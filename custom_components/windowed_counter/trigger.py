@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Final, override
 import voluptuous as vol
 from homeassistant.core import CALLBACK_TYPE, Event, HomeAssistant, callback
 from homeassistant.helpers import config_validation as cv
+from homeassistant.helpers.translation import async_load_integrations
 from homeassistant.helpers.trigger import (
     Trigger,
     TriggerActionRunner,
@@ -14,17 +15,18 @@ from homeassistant.helpers.trigger import (
 )
 from homeassistant.helpers.typing import ConfigType
 
-from .const import EVENT_CLEARED, EVENT_OTHER, EVENT_TRIGGERED
+from .const import DOMAIN, EVENT_CLEARED, EVENT_OTHER, EVENT_TRIGGERED
 from .engine.model import ALL_CLEARS, EventType
 from .inline.repeated import Repeated
 from .runtime.empty_targets import async_report_if_empty
 from .runtime.lookup import entry_id_of, entry_ids_in
+from .runtime.users import UsedTrigger
 from .sources.target import combine
 
 _ONLY: Final = "all_clear_only"
 
 
-class CounterTrigger(Trigger):
+class CounterTrigger(UsedTrigger):
     """Fires for one type of event, with its envelope as the trigger's variables."""
 
     _bus_event: ClassVar[str] = EVENT_OTHER
@@ -55,6 +57,8 @@ class CounterTrigger(Trigger):
         did_not_trigger: TriggerNotTriggeredReporter | None = None,
     ) -> CALLBACK_TYPE:
         hass, target, causes = self._hass, self._target, self._causes
+        # With no counter at all, nothing else has loaded the words for the repair.
+        await async_load_integrations(hass, {DOMAIN})
 
         @callback
         def matches(data: Mapping[str, Any]) -> bool:
@@ -71,7 +75,7 @@ class CounterTrigger(Trigger):
             run_action(dict(data), f"{data['entity_id']} {self._type}", event.context)
 
         return combine(
-            async_report_if_empty(hass, target),
+            async_report_if_empty(hass, target, self._user),
             hass.bus.async_listen(self._bus_event, fire, matches),
         )
 

@@ -101,3 +101,21 @@ async def test_a_bad_option_is_refused_by_name(home, options, named):
     config = cv.TRIGGER_SCHEMA(repeated(**options))
     with pytest.raises(vol.Invalid, match=named):
         await trigger.async_validate_trigger_config(home.hass, config)
+
+
+@pytest.mark.parametrize("grouping", ["together", "separate"])
+async def test_it_words_a_notice_as_a_helper_does(home, grouping):
+    options = {"key": KEY, "window": 60, "grouping": grouping}
+    await home.add(kind="trigger", triggers=[RING], **options)
+    data = {each: f"{{{{ trigger.{each} }}}}" for each in ("title", "message")}
+    actions = {"actions": {"action": "test.record", "data": data}}
+    calls = await home.automate(
+        *(automation(name, **options) | actions for name in ("Pump", "Gate"))
+    )
+    await ring(home, *"aaa")
+    message = "Happened 3 times in 2 s: a"
+    assert home.triggers[0]["message"] == message
+    assert sorted((call.data["title"], call.data["message"]) for call in calls) == [
+        ("Gate triggered", message),
+        (home.triggers[0]["title"], message),
+    ]

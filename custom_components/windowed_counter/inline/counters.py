@@ -1,17 +1,21 @@
 """The counters that automations hold. Each has a file only while it holds a count."""
 
+import logging
 from asyncio import gather
 from collections.abc import Callable
 from dataclasses import asdict
+from datetime import timedelta
 from pathlib import Path
 from typing import Any, Final
+from weakref import WeakValueDictionary
 
 from homeassistant.const import (
     EVENT_CORE_CONFIG_UPDATE,
     EVENT_HOMEASSISTANT_FINAL_WRITE,
     EVENT_HOMEASSISTANT_STOP,
 )
-from homeassistant.core import Event, HomeAssistant, callback
+from homeassistant.core import Event, HassJob, HomeAssistant, callback
+from homeassistant.helpers.event import async_call_later
 from homeassistant.helpers.singleton import singleton
 from homeassistant.helpers.storage import STORAGE_DIR
 from homeassistant.helpers.translation import async_load_integrations
@@ -26,34 +30,17 @@ from ..engine.records import CounterRecords
 from ..engine.tables import Record
 from ..engine.windows import window_of
 from ..runtime.core import Core
-from ..runtime.repairs import Repairs
-from ..sources.owner import Undo
+from ..runtime.envelope import Envelope, build_envelope
 from ..storage.files import async_load_journal
 from ..storage.journal import Journal
+from ..storage.pause import backup_pause
+from .owner import InlineOwner
+
+_LOGGER = logging.getLogger(__name__)
 
 _PREFIX: Final = f"{DOMAIN}.inline_"
+_RETRY: Final = timedelta(seconds=30)
 _COUNTERS: Final[HassKey[InlineCounters]] = HassKey(f"{DOMAIN}_inline")
-
-
-class InlineOwner:
-    """Stands in for the config entry that an automation's counter does not have."""
-
-    def __init__(self, hass: HomeAssistant, entry_id: str) -> None:
-        self.entry_id, self.title = entry_id, "Windowed counter"
-        self.repairs = Repairs(hass, self, "/config/automation/dashboard")
-        self._hass = hass
-        self._undo: list[Undo] = []
-
-    def async_on_unload(self, func: Undo) -> None:
-        """Call a function when the counter stops listening."""
-        self._undo.append(func)
-
-    def unload(self) -> None:
-        """Stop listening. The counts stay, in case the automation comes back."""
-        while self._undo:
-            if job := self._undo.pop()():
-                self._hass.async_create_task(job)
-        self.repairs.clear_open()
 
 
 class InlineCounter:
@@ -65,15 +52,48 @@ class InlineCounter:
         owner: InlineOwner,
         settings: Settings,
         journal: Journal,
+        kept: set[InlineCounter],
     ) -> None:
-        journal.is_temporary = True
+        """Make a counter, which is in `kept` for as long as it must not be dropped."""
         self.owner = owner
-        self.core = Core(hass, self, settings, journal, owner.repairs)
-        self.counter = self.core.counter
-        # What the latest count's trigger said, if it gave one.
-        self.triggered: Fields = None
+        # The envelope of the latest count's trigger, if it gave one.
+        self.triggered: Envelope | None = None
         # What the condition or the trigger keeps beside the counts.
         self.user: Any = None
+        self._hass = hass
+        self._kept = kept
+        self._has_counted = False
+        self._build(settings, journal)
+
+    def _build(self, settings: Settings, journal: Journal) -> None:
+        journal.is_temporary = True
+        self.core = Core(self._hass, self, settings, journal, self.owner.repairs)
+        self.counter = self.core.counter
+
+    def stand_in(self) -> None:
+        """Do without a file that cannot be read, and leave that file alone.
+
+        An allowance may be used up already, so it lets nothing pass. A trigger counts
+        from zero, which can only make it late.
+        """
+        self.core.saver.journal.is_read_only = True
+        self.counter.disabled = self.counter.settings.rule == "at_most"
+        self._kept.add(self)
+
+    def take_up(self, journal: Journal) -> None:
+        """Stop standing in, because the file has now been read."""
+        wanted = self.counter.settings
+        if self._has_counted:
+            # The trigger may have fired since, which would have spent the saved counts.
+            self.core.saver.journal.is_read_only = journal.is_read_only
+        else:
+            self.core.timer.stop()
+            self._build(_saved_settings(journal) or wanted, journal)
+            self.restore()
+            if self.counter.settings != wanted:
+                self.change_window(wanted)
+        self.core.saver.changed()
+        self.wake()
 
     def restore(self) -> None:
         """Take up what was saved, and bring it to the present."""
@@ -97,12 +117,15 @@ class InlineCounter:
             core.follow_clock(now)
         self.counter.advance(now)
         self._follow_up()
+        if self.owner.repairs.has_open:
+            core.report_limits()
 
     def count(self, candidate: Candidate) -> Reason | None:
         """Count a candidate now, or return why not."""
         self.wake()
         self.triggered = None
         reason = self.counter.count(self.counter.now, candidate)
+        self._has_counted |= reason is None
         self._follow_up()
         self.core.report_limits()
         return reason
@@ -110,7 +133,7 @@ class InlineCounter:
     def heard(self, event: EventType, cycle: Cycle, fields: Fields) -> None:
         """Keep a trigger for whoever has just counted."""
         if event == "triggered":
-            self.triggered = fields
+            self.triggered = build_envelope("", "", self.counter, event, cycle, fields)
 
     def take_changes(self) -> list[Record]:
         """Save the settings, so that counts expire even if no automation is left."""
@@ -119,6 +142,15 @@ class InlineCounter:
     def _follow_up(self) -> None:
         self.core.saver.plan()
         self.core.timer.wake_by(self.counter.due, self.counter.now)
+        if self.counter.cycles or self.core.saver.journal.is_read_only:
+            self._kept.add(self)
+        else:
+            self._kept.discard(self)
+
+
+def _saved_settings(journal: Journal) -> Settings | None:
+    saved = journal.tables["runtime"].get("settings")
+    return None if saved is None else Settings(**saved)
 
 
 class InlineCounters:
@@ -127,7 +159,11 @@ class InlineCounters:
     def __init__(self, hass: HomeAssistant) -> None:
         self._hass = hass
         self._folder = Path(hass.config.path(STORAGE_DIR))
-        self._counters: dict[str, InlineCounter] = {}
+        # A counter lasts while an automation, a pending save or `_kept` refers to it.
+        self._counters = WeakValueDictionary[str, InlineCounter]()
+        self._kept: set[InlineCounter] = set()
+        # The files that could not be read, and are tried again.
+        self._unread: dict[str, InlineOwner] = {}
         # The files that do not say what they count, because of damage or their version.
         self._unclaimed: dict[str, tuple[InlineOwner, Journal]] = {}
 
@@ -139,8 +175,12 @@ class InlineCounters:
         """Return the counter of this name, which is made if it is new."""
         if (inline := self._counters.get(name)) is None:
             owner, journal = self._unclaimed.pop(name, self._parts(name))
-            inline = InlineCounter(self._hass, owner, settings, journal)
+            inline = InlineCounter(self._hass, owner, settings, journal, self._kept)
             inline.restore()
+            if name in self._unread:
+                inline.stand_in()
+            elif journal.is_read_only or inline.counter.cycles:
+                self._kept.add(inline)
             self._counters[name] = inline
         return inline
 
@@ -150,23 +190,73 @@ class InlineCounters:
         run: Callable[..., Any] = hass.async_add_executor_job
         for path in await run(lambda: sorted(self._folder.glob(pattern))):
             name = path.stem.removeprefix(_PREFIX)
-            owner, journal = self._parts(name)
-            await async_load_journal(hass, journal, owner.repairs)
-            if (saved := journal.tables["runtime"].get("settings")) is None:
-                self._unclaimed[name] = owner, journal
-                continue
-            inline = InlineCounter(hass, owner, Settings(**saved), journal)
-            await run(inline.restore)
-            inline.core.saver.changed()
-            inline.wake()
-            self._counters[name] = inline
+            if parts := await self._async_read(name):
+                await self._async_adopt(name, *parts)
+        self._plan_retry()
         hass.bus.async_listen(EVENT_CORE_CONFIG_UPDATE, self._follow_time_zone)
         hass.bus.async_listen(EVENT_HOMEASSISTANT_STOP, self._stop)
         hass.bus.async_listen(EVENT_HOMEASSISTANT_FINAL_WRITE, self._async_close)
 
+    async def _async_read(self, name: str) -> tuple[InlineOwner, Journal] | None:
+        """Read one file, or else raise a repair."""
+        owner, journal = self._parts(name)
+        try:
+            await async_load_journal(self._hass, journal, owner.repairs)
+            _saved_settings(journal)
+        # Whatever is wrong with one file, the other counters must go on.
+        except Exception as err:
+            _LOGGER.debug("Cannot read %s", journal.path, exc_info=True)
+            self._unread[name] = owner
+            path, error = str(journal.path), str(err.__cause__ or err)
+            owner.repairs.report("store_unreadable", path=path, error=error)
+            return None
+        self._unread.pop(name, None)
+        owner.repairs.clear("store_unreadable")
+        return owner, journal
+
+    async def _async_adopt(
+        self, name: str, owner: InlineOwner, journal: Journal, is_late: bool = False
+    ) -> None:
+        """Look after a file that no automation has asked for yet."""
+        run = self._hass.async_add_executor_job
+        if (settings := _saved_settings(journal)) is None:
+            self._unclaimed[name] = owner, journal
+            # A damaged file that stayed as it is would be copied again at each start.
+            journal.is_temporary = True
+
+            async def tidy() -> None:
+                await run(journal.tidy)
+
+            await backup_pause(self._hass).async_run(tidy)
+            return
+        inline = InlineCounter(self._hass, owner, settings, journal, self._kept)
+        if is_late:
+            # By now a condition may ask for the counter at any moment.
+            inline.restore()
+        else:
+            await run(inline.restore)
+        inline.core.saver.changed()
+        inline.wake()
+        self._counters[name] = inline
+
+    def _plan_retry(self) -> None:
+        if self._unread and not self._hass.is_stopping:
+            job = HassJob(self._async_retry, cancel_on_shutdown=True)
+            async_call_later(self._hass, _RETRY, job)
+
+    async def _async_retry(self, _: object) -> None:
+        for name in list(self._unread):
+            if (parts := await self._async_read(name)) is None:
+                continue
+            if inline := self._counters.get(name):
+                inline.take_up(parts[1])
+            else:
+                await self._async_adopt(name, *parts, is_late=True)
+        self._plan_retry()
+
     def _parts(self, name: str) -> tuple[InlineOwner, Journal]:
-        path = self._folder / f"{_PREFIX}{name}.journal"
-        return InlineOwner(self._hass, name), Journal(path)
+        owner = self._unread.get(name) or InlineOwner(self._hass, name)
+        return owner, Journal(self._folder / f"{_PREFIX}{name}.journal")
 
     @callback
     def _follow_time_zone(self, _: Event) -> None:

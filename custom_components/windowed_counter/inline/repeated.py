@@ -7,7 +7,6 @@ from typing import Any, Final, override
 
 from homeassistant.core import CALLBACK_TYPE, Context, HomeAssistant
 from homeassistant.helpers.trigger import (
-    Trigger,
     TriggerActionRunner,
     TriggerConfig,
     TriggerNotTriggeredReporter,
@@ -15,7 +14,8 @@ from homeassistant.helpers.trigger import (
 from homeassistant.helpers.typing import ConfigType
 
 from ..engine.model import Candidate
-from ..runtime.envelope import describe_trigger
+from ..runtime.notices import word_notice
+from ..runtime.users import UsedTrigger, User, name_users
 from ..settings.options import Options, TriggerSource, parse_options
 from ..settings.parts import async_check_triggers, check_filled_in
 from ..sources.triggers import async_start_triggers
@@ -31,6 +31,8 @@ _OPTIONS: Final = (
     "key",
     "cooldown",
 )
+# The trigger's variables that come from the same envelope as a helper's events.
+_FIELDS: Final = ("total", "span", "counted_keys")
 
 
 def _parse(raw: Mapping[str, Any]) -> tuple[Options, TriggerSource]:
@@ -40,7 +42,7 @@ def _parse(raw: Mapping[str, Any]) -> tuple[Options, TriggerSource]:
     return options, options.source
 
 
-class Repeated(Trigger):
+class Repeated(UsedTrigger):
     """Fires when its inner triggers have fired N times within a window."""
 
     @classmethod
@@ -69,8 +71,8 @@ class Repeated(Trigger):
         inner = {name: self._raw.get(name) for name in ("triggers", "key")}
         name = name_for(inner | {"settings": astuple(options.settings)})
         inline = (await async_inline_counters(hass)).get(name, options.settings)
-        shared = inline.user = inline.user or _Shared(inline)
-        shared.actions.append(run_action)
+        shared = inline.user = inline.user or _Shared(hass, inline, self._raw)
+        shared.attach(run_action, self._user)
         if len(shared.actions) == 1:
             owner = inline.owner
             await async_start_triggers(hass, owner, source, shared, owner.repairs)
@@ -80,12 +82,20 @@ class Repeated(Trigger):
 class _Shared:
     """The one count of all the triggers that have equal options."""
 
-    def __init__(self, inline: InlineCounter) -> None:
-        self.actions: list[TriggerActionRunner] = []
+    def __init__(
+        self, hass: HomeAssistant, inline: InlineCounter, options: Mapping[str, Any]
+    ) -> None:
+        self.actions: dict[TriggerActionRunner, User | None] = {}
+        self._hass = hass
         self._inline = inline
+        self._options = options
+
+    def attach(self, action: TriggerActionRunner, user: User | None) -> None:
+        self.actions[action] = user
+        self._inline.owner.add_user(user)
 
     def detach(self, action: TriggerActionRunner) -> None:
-        self.actions.remove(action)
+        self._inline.owner.remove_user(self.actions.pop(action))
         if not self.actions:
             self._inline.owner.unload()
 
@@ -96,12 +106,13 @@ class _Shared:
         variables: Mapping[str, Any] | None = None,
     ) -> None:
         self._inline.count(candidate)
-        if fields := self._inline.triggered:
-            found = {
-                **describe_trigger(fields),
-                "total": fields["total"],
-                "key": candidate["key"],
-                "last": (variables or {}).get("trigger"),
-            }
-            for action in list(self.actions):
-                action(found, f"{fields['live_count']} times", cause)
+        if not (envelope := self._inline.triggered):
+            return
+        found = {name: envelope[name] for name in _FIELDS} | {
+            "key": candidate["key"],
+            "last": (variables or {}).get("trigger"),
+        }
+        for action, user in list(self.actions.items()):
+            named = envelope | {"name": name_users([user])}
+            notice = word_notice(self._hass, named, self._options)
+            action(found | notice, f"{envelope['live_count']} times", cause)

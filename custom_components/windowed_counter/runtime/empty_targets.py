@@ -1,6 +1,5 @@
 """Raises a repair for an automation's trigger whose target holds no counter."""
 
-from collections import Counter
 from collections.abc import Mapping
 from typing import Any, Final
 
@@ -22,9 +21,10 @@ from ..sources.names import list_names, name_of
 from ..sources.target import combine
 from .lookup import entry_ids_in
 from .repairs import as_code
+from .users import User, link_users
 
-# How many triggers there are for each repair's ID, since equal targets share one.
-_USERS: Final[HassKey[Counter[str]]] = HassKey(f"{DOMAIN}_targets")
+# Whose triggers there are for each repair's ID, since equal targets share one.
+_USERS: Final[HassKey[dict[str, list[User | None]]]] = HassKey(f"{DOMAIN}_targets")
 _CHANGES: Final[tuple[Any, ...]] = (
     ar.EVENT_AREA_REGISTRY_UPDATED,
     dr.EVENT_DEVICE_REGISTRY_UPDATED,
@@ -34,12 +34,12 @@ _CHANGES: Final[tuple[Any, ...]] = (
 
 @callback
 def async_report_if_empty(
-    hass: HomeAssistant, target: Mapping[str, Any]
+    hass: HomeAssistant, target: Mapping[str, Any], user: User | None
 ) -> CALLBACK_TYPE:
     """Keep a target's repair up to date, and return how to stop."""
     issue_id = f"no_counter_{fingerprint(target)[:16]}"
-    users = hass.data.setdefault(_USERS, Counter())
-    users[issue_id] += 1
+    users = hass.data.setdefault(_USERS, {}).setdefault(issue_id, [])
+    users.append(user)
 
     entities, devices = er.async_get(hass), dr.async_get(hass)
     found: set[str] = set()
@@ -74,14 +74,20 @@ def async_report_if_empty(
                 is_fixable=False,
                 severity=ir.IssueSeverity.ERROR,
                 translation_key="no_counter",
-                translation_placeholders={"target": as_code(list_names(names))},
+                translation_placeholders={
+                    "target": as_code(list_names(names)),
+                    "automations": link_users(hass, users),
+                },
             )
 
     @callback
     def leave() -> None:
-        users[issue_id] -= 1
-        if not users[issue_id]:
+        users.remove(user)
+        if not users:
+            del hass.data[_USERS][issue_id]
             ir.async_delete_issue(hass, DOMAIN, issue_id)
+        elif not found:
+            check(None)
 
     listening = (
         hass.bus.async_listen(change, check, may_matter) for change in _CHANGES

@@ -1,7 +1,7 @@
 """A counter's entries on the Repairs page."""
 
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any, Final
 
 from homeassistant.core import CALLBACK_TYPE, Event, HomeAssistant, callback
@@ -23,16 +23,19 @@ _IGNORED: Final[HassKey[set[str]]] = HassKey(f"{DOMAIN}_ignored")
 class Repairs:
     """Raises and clears the repairs of one counter."""
 
-    def __init__(self, hass: HomeAssistant, owner: Owner, page: str = "") -> None:
+    def __init__(self, hass: HomeAssistant, owner: Owner) -> None:
         self._hass = hass
         self._owner = owner
-        # Where the user can change the counter.
-        self._page = page or (
-            f"/config/integrations/integration/{DOMAIN}#config_entry={owner.entry_id}"
-        )
         self._ignored = hass.data.setdefault(_IGNORED, set())
         # The details of each problem that lasts, by its kind and its part.
         self._open: dict[tuple[str, str], dict[str, str]] = {}
+        # The details of each repair that has been raised for the user to acknowledge.
+        self._told: dict[tuple[str, str], dict[str, str]] = {}
+
+    @property
+    def has_open(self) -> bool:
+        """Return whether there is a repair that would go away by itself."""
+        return bool(self._open)
 
     @property
     def problem(self) -> str | None:
@@ -70,8 +73,8 @@ class Repairs:
             _LOGGER.warning(
                 "%s has a problem, %s: %s", self._owner.title, problem, details
             )
-        if problem not in _TO_ACKNOWLEDGE:
-            self._open[problem, part] = details
+        kept = self._told if problem in _TO_ACKNOWLEDGE else self._open
+        kept[problem, part] = details
         self._create(problem, part, details)
 
     @callback
@@ -83,14 +86,16 @@ class Repairs:
     @callback
     def rename(self) -> None:
         """Have the open repairs use the counter's present name."""
-        for (problem, part), details in list(self._open.items()):
-            self._create(problem, part, details)
+        registry = ir.async_get(self._hass)
+        for (problem, part), details in (self._open | self._told).items():
+            if registry.async_get_issue(DOMAIN, self._issue_id(problem, part)):
+                self._create(problem, part, details)
 
     @callback
-    def clear_open(self) -> None:
+    def clear_open(self, but: Collection[str] = ()) -> None:
         """Withdraw the repairs that describe the running counter."""
         registry = ir.async_get(self._hass)
-        for problem, part in list(self._open):
+        for problem, part in [each for each in self._open if each[0] not in but]:
             issue = registry.async_get_issue(DOMAIN, self._issue_id(problem, part))
             self.clear(problem, part)
             if issue and issue.dismissed_version:
@@ -102,8 +107,13 @@ class Repairs:
         for problem in _TO_ACKNOWLEDGE:
             ir.async_delete_issue(self._hass, DOMAIN, self._issue_id(problem))
 
+    def _words(self, problem: str) -> tuple[str, dict[str, str]]:
+        """Return the key of a repair's words, and the links that they need."""
+        page = f"/config/integrations/integration/{DOMAIN}"
+        return problem, {"options": f"{page}#config_entry={self._owner.entry_id}"}
+
     def _create(self, problem: str, part: str, details: Mapping[str, str]) -> None:
-        owner = self._owner
+        key, links = self._words(problem)
         ir.async_create_issue(
             self._hass,
             DOMAIN,
@@ -111,10 +121,10 @@ class Repairs:
             is_fixable=problem in _TO_ACKNOWLEDGE,
             is_persistent=problem in _TO_ACKNOWLEDGE,
             severity=ir.IssueSeverity.ERROR,
-            translation_key=problem,
+            translation_key=key,
             translation_placeholders={
-                "name": owner.title,
-                "options": self._page,
+                "name": self._owner.title,
+                **links,
                 **{name: as_code(text) for name, text in details.items()},
             },
         )

@@ -10,7 +10,10 @@ class Owner(Protocol):
     """The little that sources and repairs use of a config entry."""
 
     entry_id: str
-    title: str
+
+    @property
+    def title(self) -> str:
+        """Return the name that the user knows the counter by."""
 
     def async_on_unload(self, func: Undo) -> None:
         """Call a function when the counter stops listening."""

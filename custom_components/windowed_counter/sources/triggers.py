@@ -48,6 +48,11 @@ async def async_start_triggers(
             await attachment.async_try()
 
 
+def owner_of(listener: object) -> Owner | None:
+    """Return whose trigger this listens to, if it is one of a counter's listeners."""
+    return listener.owner if isinstance(listener, _Listener) else None
+
+
 def key_from_text(text: str) -> str:
     """Return any text as a key. Long texts are cut so that they still differ."""
     key = printable(text.strip())
@@ -70,7 +75,7 @@ class _Listener:
         problems: Problems,
     ) -> None:
         self._hass = hass
-        self._owner = owner
+        self.owner = owner
         self._index = str(index)
         # Home Assistant would number it 0, as it is attached in a list of its own.
         self._config = {"id": self._index, **config}
@@ -92,7 +97,7 @@ class _Listener:
         )
         self._target = named_in(hass, config, trigger)
         detach = await trigger.async_initialize_triggers(
-            hass, [config], self._async_fired, DOMAIN, self._owner.title, log
+            hass, [config], self._async_fired, DOMAIN, self.owner.title, log
         )
         if errors:
             raise HomeAssistantError(errors[0])
@@ -126,8 +131,8 @@ class _Listener:
             return True
         is_aimed = "target" in self._config and not fired["platform"].startswith(DOMAIN)
         if is_aimed or is_write:
-            return self._target.may_feed(entity.entity_id, self._owner.entry_id)
-        return entity.config_entry_id != self._owner.entry_id
+            return self._target.may_feed(entity.entity_id, self.owner.entry_id)
+        return entity.config_entry_id != self.owner.entry_id
 
     def _render_key(self, variables: dict[str, Any]) -> str | None:
         if self._key is None:
