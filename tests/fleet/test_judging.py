@@ -2,7 +2,11 @@
 
 import pytest
 from homeassistant.exceptions import ServiceValidationError
-from homeassistant.helpers import device_registry as dr, entity_registry as er
+from homeassistant.helpers import (
+    device_registry as dr,
+    entity_registry as er,
+    label_registry as lr,
+)
 
 from ..devices import DIAGNOSTIC, ZWaveNode
 from .conftest import DAY, HOUR, MINUTE, STOPPED
@@ -163,6 +167,7 @@ async def test_doors_are_judged_only_while_the_home_is_lived_in(home, house):
 @pytest.mark.parametrize("way", ["device_id", "label_id"])
 async def test_a_device_that_is_chosen_is_always_judged(home, house, way):
     phone = house.device("phone", "device_tracker")
+    lr.async_get(home.hass).async_create("Mine")
     dr.async_get(home.hass).async_update_device(phone.id, labels={"mine"})
     target = {way: phone.id if way == "device_id" else "mine"}
     await home.add(**STOPPED | {"window": DAY}, target=target)
