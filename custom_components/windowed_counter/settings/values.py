@@ -1,8 +1,9 @@
 """Reads single values as people type them, for the forms and the actions alike."""
 
+import re
 from contextlib import suppress
 from datetime import timedelta
-from math import isfinite, nan
+from math import isfinite, isnan, nan
 from typing import Any, Final, TypeAliasType, get_args
 
 import voluptuous as vol
@@ -20,6 +21,21 @@ MAX_DATA_BYTES: Final = 8 * 1024
 MAX_DATA_DEPTH: Final = 100
 
 _MILLISECOND: Final = timedelta(milliseconds=1)
+_SIZES: Final = {
+    "days": DAY,
+    "hours": HOUR,
+    "minutes": MINUTE,
+    "seconds": SECOND,
+    "milliseconds": 1,
+}
+# How people shorten those units. Home Assistant reads none of these.
+_UNITS: Final = {
+    **dict.fromkeys(("d", "day", "days"), DAY),
+    **dict.fromkeys(("h", "hr", "hrs", "hour", "hours"), HOUR),
+    **dict.fromkeys(("m", "min", "mins", "minute", "minutes"), MINUTE),
+    **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), SECOND),
+    "ms": 1,
+}
 # Each duration's shortest value, and whether it may be off.
 DURATIONS: Final = {
     "window": (1, False),
@@ -84,8 +100,7 @@ def parse_clear_at(value: Any) -> int | None:
 def as_duration(milliseconds: int) -> dict[str, int]:
     """Return a duration in whole units, as a duration selector needs it."""
     value = {}
-    sizes = {"days": DAY, "hours": HOUR, "minutes": MINUTE, "seconds": SECOND}
-    for unit, size in (sizes | {"milliseconds": 1}).items():
+    for unit, size in _SIZES.items():
         value[unit], milliseconds = divmod(milliseconds, size)
     return {unit: number for unit, number in value.items() if number} or {"seconds": 0}
 
@@ -97,8 +112,25 @@ def parse_duration(field: str, value: Any) -> int:
     if optional and (milliseconds == 0 or value in (None, "", {})):
         return 0
     if not shortest <= milliseconds <= MAX_DURATION:
+        if value and _is_misspelt(value):
+            example = f"{field}: {_duration_meant_by(value)}"
+            raise InvalidValue(field, "not_a_duration", value=value, example=example)
         raise InvalidValue(field)
     return round(milliseconds)
+
+
+def _is_misspelt(duration: Any) -> bool:
+    if isinstance(duration, dict):
+        return not duration.keys() <= _SIZES.keys()
+    return isinstance(duration, str) and isnan(as_milliseconds(duration))
+
+
+def _duration_meant_by(value: Any) -> str:
+    """Return text such as `1h 30m` as YAML, or else an example."""
+    found = re.findall(r"(\d{1,9}(?:[.,]\d+)?) *([a-z]+)", str(value).lower())
+    total = sum(float(n.replace(",", ".")) * _UNITS.get(unit, nan) for n, unit in found)
+    parts = as_duration(round(total) if total >= 1 else HOUR)
+    return f"{{ {', '.join(f'{unit}: {n}' for unit, n in parts.items())} }}"
 
 
 def parse_time_of_day(field: str, value: Any) -> int:
@@ -106,8 +138,23 @@ def parse_time_of_day(field: str, value: Any) -> int:
     try:
         at = cv.time(parse_text(value) or "00:00")
     except vol.Invalid as err:
-        raise InvalidValue(field) from err
+        if type(value) is not int or not 0 <= value < DAY // SECOND:
+            raise InvalidValue(field) from err
+        example = f'{field}: "{_time_meant_by(value)}"'
+        raise InvalidValue(
+            field, "time_needs_quotes", value=value, example=example
+        ) from err
     return at.hour * HOUR + at.minute * MINUTE + at.second * SECOND
+
+
+def _time_meant_by(number: int) -> str:
+    """YAML reads an unquoted `18:00` as 1080, and `18:00:00` as 64800."""
+    if number < 24:
+        return f"{number:02}:00"
+    first, last = divmod(number, 60)
+    if first < 24:
+        return f"{first:02}:{last:02}"
+    return f"{first // 60:02}:{first % 60:02}:{last:02}"
 
 
 def parse_choice(field: str, value: Any, choices: TypeAliasType) -> Any:
