@@ -1,5 +1,6 @@
 """The condition `at_most`, which lets so many runs pass within a window."""
 
+import logging
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, Final, Unpack, override
@@ -25,6 +26,7 @@ from .counters import async_inline_counters
 from .options import async_validate, check_window, name_for, window_in
 from .runs import Check
 
+_LOGGER: Final = logging.getLogger(__name__)
 _NAME: Final = f"{DOMAIN}.at_most"
 _OPTIONS: Final = (
     "count_limit",
@@ -74,6 +76,9 @@ class AtMost(Condition):
         self._key = parse_key_template(options)
         name = " ".join((parse_text(options.get("name")) or "").casefold().split())
         self._shared = name and name_for({"name": name, "window": window_in(settings)})
+        # This stands for the place in a template entity, which has no trace.
+        key = parse_text(options.get("key"))
+        self._likeness = name_for({"key": key, "window": window_in(settings)})
         # By the automation and the place in it, since equal steps share one condition.
         self._allowances: dict[tuple[str, str], Allowance] = {}
 
@@ -88,23 +93,32 @@ class AtMost(Condition):
         if not (check.is_run or (self._counters.find(self._shared) and not self._key)):
             # The editor is asking, and does not say for which automation or key.
             return True
-        allowance = self._allowance(check)
         try:
+            allowance = self._allowance(check)
             key = self._key.async_render(variables, False) if self._key else ""
-        except TemplateError as err:
-            raise ConditionErrorMessage(_NAME, str(err)) from err
+        except (CounterError, TemplateError) as err:
+            message = (
+                err.translated(self._hass)
+                if isinstance(err, CounterError)
+                else str(err)
+            )
+            if not check.error_may_open:
+                raise ConditionErrorMessage(_NAME, message) from err
+            _LOGGER.error("%s refuses %s: %s", _NAME, check.owner or "a run", message)
+            condition_trace_update_result(error=message)
+            return False
         passes, details = allowance.ask(check, key_from_text(key), self._limit)
         condition_trace_update_result(**details)
         return passes
 
     def _allowance(self, check: Check) -> Allowance:
-        spot = ("", "") if self._shared else (check.owner, check.place)
+        place = check.place if check.is_traced else self._likeness
+        spot = ("", "") if self._shared else (check.owner, place)
         if allowance := self._allowances.get(spot):
             return allowance
         if not (self._shared or all(spot)):
-            error = CounterError("at_most_needs_name")
-            raise ConditionErrorMessage(_NAME, error.translated(self._hass))
-        name = self._shared or name_for({"owner": check.owner, "place": check.place})
+            raise CounterError("at_most_needs_name")
+        name = self._shared or name_for({"owner": check.owner, "place": place})
         inline = self._counters.get(name, self._settings)
         inline.owner.title = check.owner or inline.owner.title
         if inline.counter.settings != self._settings:

@@ -1,22 +1,24 @@
-"""Tells which run is checking a condition, and whether that run then goes ahead.
+"""Tells which run is checking a condition, and whether passing it made a difference.
 
 Home Assistant says neither, so this reads what it keeps for the run's trace. Where
-something cannot be told, a run is taken to go ahead, which can only use up places.
+something cannot be told, a pass is taken to matter, which can only use up places.
 """
 
+import re
 from collections.abc import Mapping
 from typing import Any, Final
 
 from homeassistant.helpers import trace
 
+type _Trace = Mapping[str, list[trace.TraceElement]]
+
 _TURNED_AWAY: Final = frozenset(
-    {
-        "failed_conditions",
-        "failed_single",
-        "failed_max_runs",
-        "disallowed_recursion_detected",
-    }
+    {"failed_single", "failed_max_runs", "disallowed_recursion_detected"}
 )
+# The path of a condition in a list, such as `action/0/if/condition/1`.
+_IN_LIST: Final = re.compile(r"((?:(.*)/)?(?:conditions?|while|until))/(\d+)")
+# The lists that need all their conditions. Any other may be an And, an Or or a Not.
+_NEEDS_ALL: Final = re.compile(r"(.*/)?(condition|while|until|choose/\d+/conditions)")
 
 
 class Check:
@@ -25,30 +27,103 @@ class Check:
     def __init__(self, variables: Mapping[str, Any]) -> None:
         # Where the condition stands, such as `condition/0` or `action/2`.
         self.place = trace.trace_path_get()
+        parts = self.place.split("/")
         this = variables.get("this")
         if not isinstance(this, Mapping):
             # A template entity's `this` is a state, where a script's is a dictionary.
             this = {"entity_id": getattr(this, "entity_id", None)}
         entity_id = str(this.get("entity_id") or "")
         domain = entity_id.partition(".")[0]
-        is_traced = domain in ("automation", "script")
+        # Other runs inherit the trace and the context of whatever set them off, so
+        # they cannot be told apart, and their place begins with their caller's.
+        self.is_traced = domain in ("automation", "script")
+        self.run = trace.trace_id_get() if self.is_traced else None
         own_id = domain == "automation" and this.get("attributes", {}).get("id")
         # The automation or script, or "" where there is no `this`.
         self.owner = f"{domain}:{own_id}" if own_id else entity_id
         # The editor checks a condition by itself, or within a block of conditions.
-        self.is_run = bool(entity_id) or (
-            self.place.partition("/")[0] not in ("", "conditions")
+        self.is_run = bool(entity_id) or parts[0] not in ("", "conditions")
+        turn = variables.get("repeat")
+        self.is_in_loop = "repeat" in parts or (
+            isinstance(turn, Mapping) and "index" in turn
         )
-        # Other runs inherit a stale trace from whatever set them off.
-        context = variables.get("context")
-        self.run = trace.trace_id_get() if is_traced else getattr(context, "id", None)
-        is_before_mode = is_traced and self.place.startswith("condition/")
+        is_before_mode = self.is_traced and parts[0] == "condition"
         self._outcome = trace.script_execution_cv.get() if is_before_mode else None
-        self._enclosing = (trace.trace_stack_cv.get() or [])[:-1]
+        self._trace: _Trace = trace.trace_cv.get() or {}
+        # The lists of conditions around this one, from the inside out.
+        self._lists: list[_List] = []
+        path = self.place
+        while found := _IN_LIST.fullmatch(path):
+            self._lists.append(_List(self._trace, found[1], int(found[3])))
+            path = found[2] or ""
+        # An error skips the `then` of "if not at most, then stop", so the run goes on.
+        # A counter's conditions, like those under And if, stop at any error.
+        is_step = self.is_run and parts[0] not in ("condition", "candidate")
+        self.error_may_open = is_step and len(self._lists) > 1
 
-    def has_failed(self) -> bool:
-        """Return whether a later condition, or the mode, has turned the run away."""
-        if self._outcome and self._outcome.script_execution in _TURNED_AWAY:
+    def is_beside(self, other: Check) -> bool:
+        """Return whether both are among the conditions of one `if`, or the like."""
+        return (
+            self._trace is other._trace
+            and self.place != other.place
+            and bool(self._lists and other._lists)
+            and self._lists[-1].path == other._lists[-1].path
+        )
+
+    def was_in_vain(self) -> bool:
+        """Return whether the run has fared just as if this check had refused it."""
+        outcome = self._outcome and self._outcome.script_execution
+        # An action that finds its own script busy leaves the same outcome behind.
+        if outcome in _TURNED_AWAY and "action/0" not in self._trace:
             return True
-        results = (each.as_dict().get("result", {}) for each in self._enclosing)
-        return any(not result.get("result", True) for result in results)
+        return any(each.was_overruled(each is self._lists[-1]) for each in self._lists)
+
+
+class _List:
+    """A list of conditions, one of which is being checked now."""
+
+    def __init__(self, elements: _Trace, path: str, index: int) -> None:
+        self.path = path
+        self._elements = elements
+        self._index = index
+        # In a loop, the trace already holds what the earlier turns have checked.
+        self._lengths: dict[int, int] = {}
+        while earlier := self._checks_of(index):
+            self._lengths[index] = len(earlier)
+            index += 1
+
+    def was_overruled(self, is_outermost: bool) -> bool:
+        """Return whether a later condition has decided the list.
+
+        The trace does not tell an And from an Or or a Not. But each goes on only while
+        its conditions agree, and ends with the result that the first to differ forces.
+        That is the result which it would have had if this one had differed.
+        """
+        own = self._checks_of(self._index)[self._lengths.get(self._index, 1) - 1 :]
+        if not own or (result := _result_of(own[0])) is None:
+            return False
+        was_checked_again = any(map(_is_finished, own[1:]))
+        if was_checked_again and not (result and _NEEDS_ALL.fullmatch(self.path)):
+            # What the later conditions said may belong to another turn of a loop.
+            return False
+        index = self._index + 1
+        while later := self._checks_of(index)[self._lengths.get(index, 0) :]:
+            if _result_of(later[0]) is (not result):
+                return True
+            if result and is_outermost and "error" in later[0].as_dict():
+                return True
+            index += 1
+        return False
+
+    def _checks_of(self, index: int) -> list[trace.TraceElement]:
+        return self._elements.get(f"{self.path}/{index}", [])
+
+
+def _is_finished(element: trace.TraceElement) -> bool:
+    return _result_of(element) is not None or "error" in element.as_dict()
+
+
+def _result_of(element: trace.TraceElement) -> bool | None:
+    """Return None for a condition that is disabled, has thrown or is not finished."""
+    result: bool | None = element.as_dict().get("result", {}).get("result")
+    return result
