@@ -112,7 +112,7 @@ def parse_duration(field: str, value: Any) -> int:
     if optional and (milliseconds == 0 or value in (None, "", {})):
         return 0
     if not shortest <= milliseconds <= MAX_DURATION:
-        if value and _is_misspelt(value):
+        if _is_misspelt(value):
             example = f"{field}: {_duration_meant_by(value)}"
             raise InvalidValue(field, "not_a_duration", value=value, example=example)
         raise InvalidValue(field)
@@ -120,6 +120,9 @@ def parse_duration(field: str, value: Any) -> int:
 
 
 def _is_misspelt(duration: Any) -> bool:
+    """Return whether it has a number, in a form that Home Assistant cannot read."""
+    if not re.search(r"\d", str(duration)):
+        return False
     if isinstance(duration, dict):
         return not duration.keys() <= _SIZES.keys()
     return isinstance(duration, str) and isnan(as_milliseconds(duration))
