@@ -11,6 +11,7 @@ from homeassistant.config_entries import (
     OptionsFlow,
 )
 from homeassistant.core import callback
+from homeassistant.setup import async_setup_component
 
 from .const import DOMAIN
 from .engine.rules import RULES
@@ -33,7 +34,13 @@ class CounterConfigFlow(CounterSteps, ConfigFlow, domain=DOMAIN):
 
     @override
     async def async_step_user(self, user_input: Input = None) -> ConfigFlowResult:
-        return self.async_show_menu(step_id="user", menu_options=[*PRESETS, *RULES])
+        choices = [*PRESETS, *RULES, "inline"]
+        return self.async_show_menu(step_id="user", menu_options=choices)
+
+    async def async_step_inline(self, user_input: Input = None) -> ConfigFlowResult:
+        """Load the integration, so that the editor lists its condition and trigger."""
+        await async_setup_component(self.hass, DOMAIN, {})
+        return self.async_abort(reason="inline")
 
     async def _async_choose(
         self, rule: str, user_input: Input = None

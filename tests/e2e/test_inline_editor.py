@@ -4,6 +4,7 @@ import pytest
 from homeassistant.util.yaml import load_yaml
 from playwright.sync_api import expect
 
+from devtools.browser import start_flow
 from devtools.instance import DOMAIN, wait_for
 from tests.e2e.conftest import Home
 
@@ -12,9 +13,10 @@ PHONE = {"width": 390, "height": 844}
 
 
 @pytest.fixture
-def home(tmp_path):
-    """Nothing but the line in the YAML loads the integration."""
-    with Home(tmp_path / "config", {DOMAIN: None}) as home:
+def home(tmp_path, request):
+    """Unless a test says otherwise, only a line in the YAML loads the integration."""
+    config = getattr(request, "param", {DOMAIN: None})
+    with Home(tmp_path / "config", config) as home:
         yield home
 
 
@@ -148,4 +150,31 @@ def test_repeated(home, new_page, tmp_path):
     assert [knock(home) for _ in range(6)] == [False, False, True] * 2
     row = page.locator("ha-automation-trigger-row").first
     photograph(page, row.get_by_text("Happened N times"), tmp_path, "repeated")
+    assert not home.complaints()
+
+
+@pytest.mark.parametrize("home", [{}], indirect=True)
+def test_the_first_menu_brings_both_to_a_fresh_install(home, new_page):
+    assert DOMAIN not in home.api("config")["components"]
+    page = new_page(viewport=DESKTOP)
+    start_flow(page, "A limit inside one automation")
+    expect(page.locator("step-flow-abort")).to_contain_text("At most N times")
+    assert not home.command("config_entries/get", domain=DOMAIN)
+    page.close()
+
+    page = new_automation(new_page)
+    add_knock(page)
+    add(page, "condition", "At most N times")
+    save(page, "Door")
+    saved(home)
+    add(page, "trigger", "Happened N times")
+    page.close()
+
+    home.stop()
+    home.start()
+    page = new_automation(new_page)
+    add(page, "condition", "At most N times")
+    add(page, "trigger", "Happened N times")
+    expect(option(page, "Limit")).to_be_visible()
+    assert [knock(home), knock(home)] == [True, False]
     assert not home.complaints()
