@@ -62,7 +62,13 @@ class CounterConfigFlow(CounterSteps, ConfigFlow, domain=DOMAIN):
     @override
     def _finish(self) -> ConfigFlowResult:
         options = self._options
-        return self.async_create_entry(title=options["name"], data={}, options=options)
+        is_endless = options.get("window_mode") == "until_reset"
+        return self.async_create_entry(
+            title=options["name"],
+            data={},
+            options=options,
+            description="until_reset" if is_endless else None,
+        )
 
 
 class CounterOptionsFlow(CounterSteps, OptionsFlow):

@@ -35,7 +35,136 @@ def press(page, button):
     page.locator("ha-dialog-footer").get_by_role("button", name=button).click()
 
 
-def test_errors_and_fields_are_in_view_on_a_laptop(home, new_page):
+def submit(page):
+    """Press the form's button, and wait for the form that comes back."""
+    form = page.locator("step-flow-form").element_handle()
+    press(page, re.compile("Next|Submit"))
+    form.wait_for_element_state("hidden")
+
+
+def go_back(page):
+    switch = field(page, "go_back").locator("ha-switch")
+    if not switch.evaluate("switch_ => switch_.checked"):
+        switch.click()
+    submit(page)
+
+
+def see_refusal(page, words):
+    submit(page)
+    message = page.locator("step-flow-form ha-alert")
+    expect(message).to_contain_text(words)
+    expect(message).to_be_in_viewport(ratio=1)
+    go_back(page)
+
+
+def reach(page, name):
+    """Scroll to a field, and open More options if that is where it is."""
+    page.locator("step-flow-form ha-selector").first.wait_for()
+    more = page.locator("ha-form-expandable > ha-expansion-panel:not([expanded])")
+    if more.count():
+        more.get_by_text("More options").click()
+    place = field(page, name)
+    place.evaluate("place => place.scrollIntoView({block: 'center'})")
+    return place
+
+
+def type_in(page, name, text):
+    box = reach(page, name).locator("input, .cm-content").first
+    box.fill(text)
+    box.blur()
+
+
+def refuse_each(page, *cases):
+    """Type each wrong value, see its message, and then type the right one."""
+    for name, wrong, words, right in cases:
+        type_in(page, name, wrong)
+        see_refusal(page, words)
+        type_in(page, name, right)
+
+
+def refuse_runs(page):
+    refuse_each(
+        page,
+        ("min_pause", "9999", "Shortest pause", "0"),
+        ("min_duration", "9999", "Shortest run", "0"),
+        ("max_duration", "9999", "Longest run", "0"),
+    )
+    reach(page, "in_a_row").locator("ha-switch").click()
+    see_refusal(page, "Only in a row")
+    reach(page, "in_a_row").locator("ha-switch").click()
+
+
+def test_each_wrong_value_gets_a_message_in_view(home, new_page):
+    page = new_page(viewport={"width": 1280, "height": 800}, reduced_motion="reduce")
+    start_flow(page, NTH, "Readings above")
+    refuse_each(page, ("name", "", "Enter a name", "Wrong"))
+    reach(page, "attribute")
+    see_refusal(page, "Choose whether")
+    field(page, "count_when").click()
+    page.get_by_text("Each crossing into the range").last.click()
+    see_refusal(page, "Choose at least one")
+    add_target(page, "Bathroom humidity")
+    refuse_each(
+        page,
+        ("above", "", "Above, Below or both", "55"),
+        ("below", "50", "must be less than", ""),
+        ("hysteresis", "-1", "cannot be negative", ""),
+        ("attribute", "nothing", "There is no attribute", ""),
+    )
+    refuse_runs(page)
+    next_step(page, "When to trigger")
+    refuse_each(
+        page,
+        ("count_limit", "2.5", "whole number", "3"),
+        ("window", "9999", "The window must", "0"),
+        ("cooldown", "9999", "The cooldown must", "0"),
+        ("heartbeat", "9999", "The heartbeat must", "0"),
+        ("min_gap", "9999", "The minimum gap must", "0"),
+        ("min_gap", "1", "submit again", "0"),
+    )
+    type_in(page, "day_starts_at", "9")
+    see_refusal(page, "The start of the day")
+    reach(page, "day_starts_at").locator("ha-icon-button").first.click()
+    reach(page, "conditions")
+    pick(page, "condition", "Template")
+    see_refusal(page, "Condition 1 is not complete")
+
+    start_flow(page, NTH, "State changes")
+    type_in(page, "name", "Wrong")
+    see_refusal(page, "Choose at least one")
+    add_target(page, "Bathroom humidity")
+    refuse_each(page, ("attribute", "nothing", "There is no attribute", ""))
+    next_step(page, "Which changes count")
+    refuse_runs(page)
+
+    start_flow(page, NTH, "Automation triggers")
+    type_in(page, "name", "Wrong")
+    see_refusal(page, "Add at least one trigger")
+    pick(page, "trigger", "Manual event received")
+    page.locator("ha-automation-trigger-event input").first.fill("knock")
+    type_in(page, "key", "constant")
+    see_refusal(page, "braces")
+
+    start_flow(page, "Devices that keep dropping out")
+    refuse_each(page, ("clear_at", "50", "must be below the limit", "3"))
+
+
+def test_a_doubt_is_read_on_a_phone_before_it_is_saved(home, new_page):
+    page = new_page(viewport={"width": 1280, "height": 800})
+    start_flow(page, NTH, "Calls of the Count action")
+    page.set_viewport_size({"width": 360, "height": 640})
+    type_in(page, "name", "Taps")
+    next_step(page, "When to trigger")
+    type_in(page, "min_gap", "1")
+    submit(page)
+    message = page.locator("step-flow-form ha-alert")
+    expect(message).to_contain_text("submit again")
+    expect(message).to_be_in_viewport(ratio=1)
+    press(page, "Submit")
+    expect(page.get_by_role("button", name=re.compile("finish", re.I))).to_be_visible()
+
+
+def test_fields_are_in_view_on_a_laptop(home, new_page):
     home.set_state("sensor.attic", 40, friendly_name="Attic")
     page = new_page(viewport={"width": 1280, "height": 800})
     start_flow(page, NTH, "Readings above")
@@ -43,17 +172,8 @@ def test_errors_and_fields_are_in_view_on_a_laptop(home, new_page):
     add_target(page, "Bathroom humidity")
     for name in ("name", "count_when", "above", "below"):
         expect(field(page, name)).to_be_in_viewport(ratio=0.7)
-    press(page, "Next")
-    error = page.locator("ha-form ha-alert").first
-    expect(error).to_contain_text("Choose whether")
-    expect(error).to_be_in_viewport(ratio=1)
-
     count_readings(page)
     add_target(page, "Attic")
-    press(page, "Next")
-    expect(error).to_contain_text("Above, Below or both")
-    expect(error).to_be_in_viewport(ratio=1)
-
     field(page, "above").locator("input").fill("55")
     next_step(page, "When to trigger")
     expect(field(page, "grouping")).to_be_visible()
@@ -81,6 +201,7 @@ def test_an_emptied_section_stays_empty_after_an_error(home, new_page):
     field(page, "below").locator("input").fill("50")
     press(page, "Next")
     expect(page.locator("ha-form ha-alert")).to_be_in_viewport(ratio=1)
+    go_back(page)
     field(page, "below").locator("input").fill("")
     next_step(page, "Over what time?")
     expect(page.get_by_text("Saving clears the counts")).to_be_in_viewport()

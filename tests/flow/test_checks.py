@@ -3,7 +3,7 @@
 import pytest
 from homeassistant.helpers import entity_registry as er
 
-from .test_steps import CLICK, NAMED, STRINGS, filled_in, shown_at
+from .test_steps import CLICK, NAMED, STRINGS, errors_in_view, filled_in
 
 ABOVE = {"above": 5, "count_when": "crossing"}
 
@@ -142,10 +142,9 @@ def entities(home):
 )
 async def test_the_cause_is_named_in_view(home, flow, field, error):
     form = await home.create(flow[0], *flow[1])
-    assert form["errors"] == shown_at(field, error)
+    assert errors_in_view(form) == {field: error}
     assert STRINGS["config"]["error"][error].format(**form["description_placeholders"])
-    if field == "base":
-        assert not fields(form["data_schema"])["advanced"].options["collapsed"]
+    assert len(fields(form["data_schema"])) <= 2
 
 
 @pytest.mark.parametrize(
@@ -160,7 +159,7 @@ async def test_an_all_clear_on_the_wrong_side_of_the_limit(home, rule, clear_at,
         return {"count_limit": 3, "advanced": {"clear_at": clear_at}}
 
     form = await home.create("action", NAMED, answer(clear_at), rule=rule)
-    assert form["errors"] == shown_at("base", error)
+    assert form["errors"] == {"base": error}
     await home.create("action", NAMED, answer(5.0 - clear_at), rule=rule)
     assert home.entry.options["clear_at"] == 5 - clear_at
 

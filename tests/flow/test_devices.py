@@ -137,7 +137,7 @@ async def test_it_offers_the_integrations_that_have_devices(home):
 async def test_a_target_without_devices_is_doubted(home):
     form = await open_preset(home, "quiet_devices")
     form = await submit(home, form, target={"entity_id": ["sun.sun"]})
-    assert form["errors"] == {"base": "no_devices", "advanced": "no_devices"}
+    assert form["errors"] == {"base": "no_devices"}
     assert (await submit(home, form))["type"] == "create_entry"
 
 

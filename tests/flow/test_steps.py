@@ -25,8 +25,13 @@ DEFAULTS = {
 }
 
 
-def shown_at(field, error):
-    return dict.fromkeys(["base", "advanced"] if field == "base" else [field], error)
+def errors_in_view(form):
+    """Return the errors, with one at the top named after the field that it is about."""
+    errors = dict(form["errors"])
+    assert errors.keys() & {"base", *form["data_schema"].schema}
+    if len(errors) > 1:
+        del errors["base"]
+    return errors
 
 
 def filled_in(schema):
@@ -244,7 +249,7 @@ def rule(**answer):
 async def test_bad_input_gets_a_translated_error(home, flow, field, error):
     kind, answers = flow
     form = await home.create(kind, *answers)
-    assert form["errors"] == shown_at(field, error)
+    assert errors_in_view(form) == {field: error}
     assert STRINGS["config"]["error"][error].format(**form["description_placeholders"])
     assert not home.hass.config_entries.async_entries(DOMAIN)
 
@@ -254,6 +259,9 @@ async def test_a_refused_edit_keeps_what_was_typed_and_changes_nothing(home):
     before = home.entry.options
     form = await home.configure(
         {"name": "Well"}, {"count_limit": 0, "window": {"hours": 2}}
+    )
+    form = await home.hass.config_entries.options.async_configure(
+        form["flow_id"], {"count_limit": 0, "go_back": True}
     )
     assert filled_in(form["data_schema"])["window"] == {"hours": 2}
     assert (home.entry.options, home.entry.title) == (before, "Pump")
@@ -273,3 +281,13 @@ async def test_a_new_counter_recovers_from_an_error_on_each_step(home):
     )
     await home.report("sensor.a", "off", "on")
     assert len(home.triggers) == 1
+
+
+async def test_the_inline_step_loads_the_integration_and_makes_no_entry(hass, home):
+    flows = hass.config_entries.flow
+    menu = await flows.async_init(DOMAIN, context={"source": "user"})
+    assert DOMAIN not in hass.config.components
+    end = await flows.async_configure(menu["flow_id"], {"next_step_id": "inline"})
+    assert "At most N times" in STRINGS["config"]["abort"][end["reason"]]
+    assert DOMAIN in hass.config.components
+    assert not hass.config_entries.async_entries(DOMAIN)

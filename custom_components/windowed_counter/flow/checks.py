@@ -1,5 +1,6 @@
 """Finds the answers that are valid, but would make a counter that can never count."""
 
+from collections.abc import Mapping
 from math import ceil, isfinite
 from typing import Any, Final
 
@@ -12,8 +13,9 @@ from ..devices.roster import profiles
 from ..engine.detectors.base import DROPOUTS
 from ..engine.detectors.changes import StateFilter
 from ..engine.detectors.numbers import ThresholdFilter
-from ..engine.model import DAY
+from ..engine.model import DAY, Settings
 from ..engine.rules import rule_of
+from ..engine.windows import CALENDAR_MODES
 from ..settings.errors import InvalidValue
 from ..settings.options import DeviceSource, EntitySource, Options, TriggerSource
 from ..settings.parts import numbered_parts
@@ -48,6 +50,22 @@ def doubt_empty_states(conditions: Any) -> None:
     for number, part in numbered_parts(conditions):
         if part.get("condition") == "state" and part.get("state") == "":
             raise DoubtfulValue("conditions", "empty_state", number=number)
+
+
+def check_length(options: Mapping[str, Any]) -> None:
+    """Refuse a window that is empty, although its type needs a length."""
+    if "window" in options and options["window"] is None:
+        raise InvalidValue("window", "needs_length")
+
+
+def check_statistics(before: Mapping[str, Any], after: Settings) -> None:
+    """Refuse an edit that changes whether the count is a total. See `total.py`."""
+    is_calendar = after.window_mode in CALENDAR_MODES
+    if is_calendar != (before.get("window_mode") in CALENDAR_MODES):
+        raise InvalidValue("window_mode", "calendar_is_fixed")
+    was_separate = before.get("grouping") == "separate"
+    if is_calendar and was_separate != (after.grouping == "separate"):
+        raise InvalidValue("grouping", "separate_is_fixed")
 
 
 async def async_check_conditions(hass: HomeAssistant, conditions: list[Any]) -> None:

@@ -38,6 +38,12 @@ class _RuleForm(Form):
         self, options: Mapping[str, Any], user_input: Mapping[str, Any]
     ) -> dict[str, Any]:
         merged = super().merge(options, user_input)
+        if merged.get("window_mode") in LENGTHLESS_MODES:
+            if "window" in merged and not merged["window"]:
+                merged["window"] = options.get("window", DEFAULTS["window"])
+        elif options.get("window_mode") == "until_reset" and "window" not in user_input:
+            # The new type needs a length, and the user has not seen the stored one.
+            merged["window"] = None
         if merged.get("window_mode") == "automatic" != options.get("window_mode"):
             with suppress(InvalidValue):
                 usual = parse_duration("window", self.defaults["window"])
@@ -60,7 +66,7 @@ def preset_form(options: Mapping[str, Any], integrations: Mapping[str, str]) -> 
     if hears_devices(options):
         rare["window"] = common.pop("window")
     rare |= {name: picker for name, picker in rule.rare.items() if name != "grouping"}
-    return _RuleForm(common, rare, rule.defaults, required=("name",))
+    return _RuleForm(common, rare, rule.defaults, optional=rule.optional)
 
 
 def source_form(options: Mapping[str, Any], integrations: Mapping[str, str]) -> Form:
@@ -72,11 +78,9 @@ def source_form(options: Mapping[str, Any], integrations: Mapping[str, str]) -> 
             if not RULES[options["rule"]].watches or (
                 is_automatic and hears_devices(options)
             ):
-                return Form(pickers, required=("name",))
+                return Form(pickers)
             choice = _choice("device_count_when", ("report", "dropout"))
-            return Form(
-                pickers, {"count_when": choice}, {"count_when": "report"}, ("name",)
-            )
+            return Form(pickers, {"count_when": choice}, {"count_when": "report"})
         case "state":
             return Form(
                 {"name": _TEXT, "target": fields.Targets()}, {"attribute": _TEXT}
@@ -123,16 +127,22 @@ def rule_form(options: Mapping[str, Any], has_several: bool, is_new: bool) -> Fo
         "window": _USUAL_WINDOWS.get(options["rule"], DEFAULTS["window"]),
     }
     modes: Iterable[str] = rule.window_modes
+    groupings: Iterable[str] = rule.groupings
     is_calendar = options.get("window_mode") in CALENDAR_MODES
+    is_lengthless = options.get("window_mode") in LENGTHLESS_MODES
     if not is_new:
         # Calendar windows keep another kind of statistics, so an edit cannot switch.
         modes = [mode for mode in modes if (mode in CALENDAR_MODES) == is_calendar]
+    if is_calendar and not is_new:
+        # So do separate counts in a calendar window.
+        is_separate = options.get("grouping") == "separate"
+        groupings = [each for each in groupings if (each == "separate") == is_separate]
     shown = {**defaults, **options}
     pickers: dict[str, Any] = {
         "count_limit": fields.Number({"mode": _BOX, "min": 1, "max": MAX_COUNT_LIMIT}),
         "window": _duration(shown["window"]),
         "cooldown": _duration(shown.get("cooldown")),
-        "grouping": _choice("grouping", rule.groupings),
+        "grouping": _choice("grouping", groupings),
         "window_mode": _choice("window_mode", modes),
         "notify": fields.Entities({"domain": "notify", "multiple": True}),
         "day_starts_at": fields.Time(),
@@ -148,7 +158,7 @@ def rule_form(options: Mapping[str, Any], has_several: bool, is_new: bool) -> Fo
         used.add("notify")
     if hears_devices(options):
         used -= NOT_FOR_REPORTS
-    if is_new or not is_calendar:
+    if not is_lengthless:
         used.add("window")
     if len(list(modes)) > 1:
         used.add("window_mode")
@@ -158,12 +168,15 @@ def rule_form(options: Mapping[str, Any], has_several: bool, is_new: bool) -> Fo
     if has_several and (is_new or not hears_devices(options)):
         common.add("grouping")
     has_limit = "count_limit" in rule.options
-    if not has_limit or options.get("window_mode") in LENGTHLESS_MODES:
+    if not has_limit or is_lengthless:
         common.add("window_mode")
+    may_lack_length = any(mode in LENGTHLESS_MODES for mode in modes)
     return _RuleForm(
         {name: pickers[name] for name in pickers if name in used & common},
         {name: pickers[name] for name in pickers if name in used - common},
         {name: value for name, value in defaults.items() if name in used},
+        hidden={"window": pickers["window"]} if is_lengthless else {},
+        optional=("window",) if may_lack_length and not is_lengthless else (),
     )
 
 

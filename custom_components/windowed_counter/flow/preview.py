@@ -23,6 +23,7 @@ from ..history.verdicts import async_first_day
 from ..settings.errors import CounterError
 from ..settings.options import DeviceSource, Source, parse_options
 from ..settings.wording import describe_duration, translate
+from .checks import check_length
 
 if TYPE_CHECKING:
     from .fields import Form
@@ -58,7 +59,11 @@ class Preview:
         runtime = entry.runtime_data if entry and is_loaded else None
         options, figures = None, {}
         try:
-            options = parse_options(self._form.merge(self._options, user_input))
+            # A form is previewed even while a field that it requires is empty.
+            answer = self._form.with_emptied(user_input, ("count_limit", "window"))
+            typed = self._form.merge(self._options, answer)
+            check_length(typed)
+            options = parse_options(typed)
             if options.source != self._source:
                 self._source = options.source
                 self._reading.close()

@@ -15,7 +15,6 @@ from homeassistant.loader import Integration, async_get_integrations
 from ..const import DOMAIN
 from ..engine.detectors.changes import StateFilter, canonical
 from ..engine.detectors.presses import is_pressed
-from ..engine.windows import CALENDAR_MODES
 from ..settings.errors import InvalidValue
 from ..settings.notify import parse_notify
 from ..settings.options import (
@@ -42,6 +41,7 @@ from .vocabulary import Vocabulary
 # a counter up. So only a step that shows a form imports them.
 if TYPE_CHECKING:
     from .fields import Form
+    from .refusal import Refusal
 
 type Input = dict[str, Any] | None
 type _Check = Callable[[dict[str, Any]], Awaitable[None]]
@@ -59,6 +59,8 @@ class CounterSteps(ConfigEntryBaseFlow):
     _entry_id: str | None = None
     # The answers that were last called doubtful.
     _doubted: dict[str, Any] | None = None
+    # The present step's last answer, if it was not accepted.
+    _refusal: Refusal | None = None
 
     @abstractmethod
     def _finish(self) -> ConfigFlowResult:
@@ -155,38 +157,45 @@ class CounterSteps(ConfigEntryBaseFlow):
         is_last: bool = False,
     ) -> ConfigFlowResult | None:
         """Show a form, or return None once `check` accepts and tidies its answers."""
-        options, error = self._options, None
+        from .refusal import GO_BACK, Refusal
+
+        options, error, is_whole = self._options, None, True
         if user_input is not None:
+            is_whole = bool(user_input.get(GO_BACK))
+            if self._refusal:
+                user_input = self._refusal.amended(user_input)
             options = form.merge(options, user_input)
             try:
                 await check(options)
             except InvalidValue as err:
                 error = err
-            if isinstance(error, checks.DoubtfulValue):
+            if isinstance(error, checks.DoubtfulValue) and not is_whole:
                 error = None if options == self._doubted else error
                 self._doubted = options
-            if error is None:
-                self._options = options
+            if error is None and not is_whole:
+                self._options, self._refusal = options, None
                 return None
+            self._refusal = error and Refusal(form, user_input, options, error)
             # The frontend sends no section that was empty when it was shown, so what
             # has been emptied must not be there to come back with the next answer.
             for name in form.rare.keys() - options.keys():
                 self._options.pop(name, None)
-        at_fault, errors = error.field if error else "", {}
-        if error:
-            errors = dict.fromkeys(form.places(at_fault, options), error.reason)
-        notice = await self._async_notice() if is_last else ""
+        refusal = self._refusal
+        if refusal and not is_whole:
+            schema = refusal.schema()
+        else:
+            schema = form.schema(options, error.field if error else "")
         is_recorded = options["kind"] in ("state", "threshold", "device")
         return self.async_show_form(
             step_id=step,
-            data_schema=form.schema(options, at_fault),
-            errors=errors,
+            data_schema=schema,
+            errors=refusal.errors(is_whole) if refusal else {},
             description_placeholders={
                 **(error.details if error else {}),
-                "notice": notice,
+                "notice": await self._async_notice() if is_last and is_whole else "",
             },
             last_step=is_last,
-            preview=DOMAIN if is_last and is_recorded else None,
+            preview=DOMAIN if is_last and is_recorded and is_whole else None,
         )
 
     async def _async_integrations(self) -> dict[str, str]:
@@ -235,6 +244,8 @@ class CounterSteps(ConfigEntryBaseFlow):
         await async_get_translations(hass, hass.config.language, "common", [DOMAIN])
         if fate := self._fate_of_counts():
             notices.append(translate(hass, f"common.{fate}"))
+        if self._options.get("window_mode") == "until_reset":
+            notices.append(translate(hass, "common.set_count_hint"))
         if self._options.get("count_when") in ("reading", "report") and (
             deaf := sorted(
                 member
@@ -309,12 +320,10 @@ class CounterSteps(ConfigEntryBaseFlow):
 
     async def _check_rule(self, options: dict[str, Any]) -> None:
         check_filled_in("conditions", options.get("conditions"))
+        checks.check_length(options)
         parsed = parse_options(options)
-        was_calendar = self._options.get("window_mode") in CALENDAR_MODES
-        if self._entry_id and was_calendar != (
-            parsed.settings.window_mode in CALENDAR_MODES
-        ):
-            raise InvalidValue("window_mode", "calendar_is_fixed")
+        if self._entry_id:
+            checks.check_statistics(self._options, parsed.settings)
         check_clear_at(parsed.settings)
         if notify := parse_notify(options):
             options["notify"] = notify
