@@ -1,5 +1,8 @@
 """When pictures are sent, and to whom."""
 
+from itertools import pairwise
+
+import pytest
 from homeassistant.config_entries import ConfigEntryDisabler
 from homeassistant.helpers import entity_registry as er
 
@@ -130,3 +133,39 @@ async def test_a_restricted_user_learns_nothing_of_other_entities(home, open_car
     assert "vault" not in str(picture).lower()
     assert "code" not in str(picture)
     assert (picture["may_control"], picture["is_admin"]) == (False, False)
+
+
+def rename(home, old, new):
+    er.async_get(home.hass).async_update_entity(old, new_entity_id=new)
+
+
+@pytest.mark.parametrize("detour", [["sensor.a"], ["sensor.a", "sensor.b"]])
+async def test_it_finds_a_counter_that_is_renamed_back(home, card, detour):
+    await home.add()
+    await card.watch()
+    for old, new in pairwise(["sensor.pump", *detour]):
+        rename(home, old, new)
+        await home.wait(1)
+    assert await card.latest() == {"absent": "missing"}
+    rename(home, detour[-1], "sensor.pump")
+    assert (await card.latest())["entity_id"] == "sensor.pump"
+    await home.act("count")
+    assert count_in(await card.latest()) == 1
+
+
+async def test_it_finds_a_counter_that_gets_its_name_later(home, card):
+    await home.add()
+    for entity_id in ("sensor.well", "sensor.door"):
+        assert await card.watch(entity_id=entity_id) == {"absent": "missing"}
+    rename(home, "sensor.pump", "sensor.well")
+    assert (await card.latest())["entity_id"] == "sensor.well"
+    await home.add(name="Door")
+    assert (await card.latest())["entity_id"] == "sensor.door"
+
+
+async def test_a_card_of_another_entity_learns_the_new_name_of_the_status(home, card):
+    await home.add()
+    await card.watch(entity_id="sensor.pump_count")
+    for old, new in pairwise(["sensor.pump", "sensor.a", "sensor.b"]):
+        rename(home, old, new)
+        assert (await card.latest())["entity_id"] == new

@@ -10,7 +10,6 @@ from homeassistant.auth.permissions.const import POLICY_READ
 from homeassistant.config_entries import ConfigEntry, ConfigEntryState
 from homeassistant.core import CALLBACK_TYPE, HomeAssistant, callback
 from homeassistant.helpers import entity_registry as er
-from homeassistant.helpers.event import async_track_entity_registry_updated_event
 
 from ..const import EVENT_OTHER
 from ..runtime.lookup import entry_of
@@ -58,8 +57,10 @@ class Feed:
         self._timer: TimerHandle | None = None
         self._quiet_until = 0.0
         self._listening: list[CALLBACK_TYPE] = []
-        self._stop_tracking = async_track_entity_registry_updated_event(
-            hass, entity_id, self._changed
+        self._status_id = entity_id
+        # Core's tracker of one entity ID does not tell of a rename to that ID.
+        self._stop_tracking = hass.bus.async_listen(
+            er.EVENT_ENTITY_REGISTRY_UPDATED, self._changed, self._is_concerned
         )
         self._send_picture()
 
@@ -70,6 +71,12 @@ class Feed:
         self._stop_listening()
         if self._timer:
             self._timer.cancel()
+
+    @callback
+    def _is_concerned(self, data: Mapping[str, Any]) -> bool:
+        """Return whether a change in the registry is to an entity ID of the card's."""
+        ours = (self._entity_id, self._status_id)
+        return data["entity_id"] in ours or data.get("old_entity_id") in ours
 
     @callback
     def _changed(self, *_: Any) -> None:
@@ -101,6 +108,7 @@ class Feed:
             self._send_absence(reason)
             return
         runtime = entry.runtime_data
+        self._status_id = runtime.entity_id
         if runtime.counter.settings.is_judged:
             self._send_overview(runtime)
         else:
