@@ -157,7 +157,8 @@ async def test_a_counter_that_judges_devices_cannot_be_tuned(home, card):
     await home.add(**QUIET)
     for command, fields in {"tune": {}, "apply": {"changes": {"window": 60}}}.items():
         answer = await card.ask(command, **fields)
-        assert answer["error"]["code"] == "not_supported"
+        assert answer["error"]["translation_key"] == "nothing_to_tune"
+        assert "so it has nothing to tune" in answer["error"]["message"]
     assert home.entry.options["window"] == HOUR
 
 

@@ -7,10 +7,7 @@ import voluptuous as vol
 from homeassistant.auth.permissions.const import POLICY_READ
 from homeassistant.components.websocket_api import async_register_command, decorators
 from homeassistant.components.websocket_api.connection import ActiveConnection
-from homeassistant.components.websocket_api.const import (
-    ERR_NOT_FOUND,
-    ERR_NOT_SUPPORTED,
-)
+from homeassistant.components.websocket_api.const import ERR_NOT_FOUND
 from homeassistant.config_entries import ConfigEntry, ConfigEntryState
 from homeassistant.core import HomeAssistant, callback
 from homeassistant.exceptions import Unauthorized
@@ -73,11 +70,10 @@ def _tune(
         # The frontend does not tell a card the ID of its subscription.
         connection.send_event(msg["id"], {"tuning": msg["id"], **answer})
 
-    if runtime := _tunable(hass, connection, msg):
-        tuner = Tuner(runtime, send)
-        connection.subscriptions[msg["id"]] = tuner
-        connection.send_result(msg["id"])
-        tuner.send_chart({})
+    tuner = Tuner(_tunable(hass, msg["entity_id"]), send)
+    connection.subscriptions[msg["id"]] = tuner
+    connection.send_result(msg["id"])
+    tuner.send_chart({})
 
 
 @decorators.require_admin
@@ -109,9 +105,8 @@ def _apply(
     hass: HomeAssistant, connection: ActiveConnection, msg: dict[str, Any]
 ) -> None:
     """Save a limit or a window in a counter's options."""
-    if runtime := _tunable(hass, connection, msg):
-        async_apply(runtime, msg["changes"])
-        connection.send_result(msg["id"])
+    async_apply(_tunable(hass, msg["entity_id"]), msg["changes"])
+    connection.send_result(msg["id"])
 
 
 @decorators.require_admin
@@ -146,16 +141,12 @@ def _entry(hass: HomeAssistant, entity_id: str) -> ConfigEntry:
     return entry
 
 
-def _tunable(
-    hass: HomeAssistant, connection: ActiveConnection, msg: dict[str, Any]
-) -> Runtime | None:
-    """Return the counter that a message names, or refuse if it has nothing to tune."""
-    entry = _entry(hass, msg["entity_id"])
+def _tunable(hass: HomeAssistant, entity_id: str) -> Runtime:
+    """Return an entity's counter, or refuse if it has nothing to tune."""
+    entry = _entry(hass, entity_id)
     if entry.state is not ConfigEntryState.LOADED:
         raise CounterError("no_counter")
     runtime: Runtime = entry.runtime_data
-    if not runtime.counter.settings.is_judged:
-        return runtime
-    reason = "A counter that judges devices has nothing to tune."
-    connection.send_error(msg["id"], ERR_NOT_SUPPORTED, reason)
-    return None
+    if runtime.counter.settings.is_judged:
+        raise CounterError("nothing_to_tune")
+    return runtime
