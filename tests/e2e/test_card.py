@@ -445,3 +445,19 @@ def test_windows_with_no_length_are_shown_as_they_are(home, new_page):
     expect(rain.locator(".axis span")).to_have_count(2)
     expect(rain.locator(".axis")).not_to_contain_text("today")
     expect(annual.locator(".axis")).to_contain_text("this year")
+
+
+def test_the_headline_gives_the_next_change_of_the_whole_counter(home, new_page):
+    answers = {"grouping": "separate", "window": {"minutes": 10}}
+    home.create_counter("action", {"name": "Due"}, answers, rule="too_rarely")
+    home.create_counter("action", {"name": "Over"}, answers, rule="too_often")
+    home.act("setcountlimit", "sensor.over", count_limit=2)
+    for entity_id, keys in (("sensor.due", "aab"), ("sensor.over", "aaaabb")):
+        for key in keys:
+            count(home, entity_id, key=key)
+    page = new_page()
+    entities = ("sensor.due", "sensor.over", count_sources(home, "calm", "aab"))
+    page.goto(add_dashboard(home, [{"entity": each} for each in entities]))
+    expect(page.locator("windowed-counter-card .status")).to_contain_text(
+        ["a: Often enough", "b: Too often", "a: Counting · all sources empty in 59 min"]
+    )

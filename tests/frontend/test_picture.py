@@ -203,7 +203,7 @@ async def test_a_count_that_never_expires_has_no_marks_and_no_end(home, card):
     assert cycle["ends"] is cycle["below_limit_at"] is cycle["period"] is None
 
 
-async def test_with_an_automatic_window_the_latest_source_leads(home, card):
+async def test_with_an_automatic_window_the_nearest_deadline_leads(home, card):
     sources = ("sensor.fast", "sensor.slow")
     for source in sources:
         home.hass.states.async_set(source, "0")
@@ -221,4 +221,51 @@ async def test_with_an_automatic_window_the_latest_source_leads(home, card):
     assert [
         (row["source"]["key"], row["window"] / 3.6e6, row["usual_silence"] / 3.6e6)
         for row in picture["cycles"]
-    ] == [("sensor.slow", 18, 6), ("sensor.fast", 3, 1)]
+    ] == [("sensor.fast", 3, 1), ("sensor.slow", 18, 6)]
+
+
+def keys_in(picture):
+    return [cycle["source"]["key"] for cycle in picture["cycles"]]
+
+
+async def test_a_watch_lists_its_sources_by_their_deadlines(home, card):
+    await home.add(rule="too_rarely", grouping="separate", window=60)
+    await count_at(home, 1, 2, key="first")
+    await count_at(home, 3, 4, 5, key="second")
+    await home.until(46)
+    flood(home, map(str, range(30)))
+    picture = await card.watch()
+    assert keys_in(picture)[:2] == ["first", "second"]
+    assert (picture["leader"], picture["next_change"]) == (0, wall(62))
+    await home.until(70)
+    picture = await card.latest()
+    assert keys_in(picture)[:2] == ["first", "second"]
+    assert (picture["leader"], picture["next_change"]) == (0, None)
+
+
+@pytest.mark.parametrize(
+    ("options", "state", "at"),
+    [
+        ({"rule": "too_often", "count_limit": 2}, "active", 90),
+        ({"rule": "at_most", "count_limit": 2}, "full", 90),
+        ({"rule": "nth", "count_limit": 2, "cooldown": 100}, "cooldown", 130),
+        ({"rule": "tally"}, "counting", 90),
+    ],
+)
+async def test_the_last_source_to_change_is_sent(home, card, options, state, at):
+    await home.add(grouping="separate", window=60, **options)
+    flood(home, [str(key) for key in range(30)] * 3)
+    await count_at(home, 30, 30, key="last")
+    picture = await card.watch()
+    leader = picture["cycles"][picture["leader"]]
+    assert (leader["source"]["key"], leader["state"]) == ("last", state)
+    assert picture["next_change"] == wall(at)
+    assert keys_in(picture).count("last") == 1
+
+
+async def test_of_sources_that_change_together_the_worst_leads(home, card):
+    options = {"rule": "too_often", "count_limit": 2, "window_mode": "day"}
+    await home.add(grouping="separate", **options)
+    flood(home, "aabbb")
+    picture = await card.watch()
+    assert keys_in(picture)[picture["leader"]] == "b"

@@ -1,14 +1,14 @@
 """What a card is told about a counter. All times are the server's wall times in ms."""
 
 from collections.abc import Sequence
-from heapq import nlargest
+from heapq import nsmallest
 from itertools import islice
 from typing import Any, Final
 
 from homeassistant.auth.models import User
 
 from ..engine.cycle import Cycle
-from ..engine.marks import Mark, newest
+from ..engine.marks import Mark
 from ..engine.model import NEVER
 from ..engine.windows import CalendarWindow
 from ..runtime.permissions import sees_states
@@ -39,6 +39,7 @@ class Picture:
         """Return the picture. Its size does not depend on how much has been counted."""
         counter = self._counter
         settings = counter.settings
+        cycles, leader, next_change = self._cycles()
         picture = describe_counter(self._runtime, self._user, self.now) | {
             "rule": settings.rule,
             "watches": counter.rule.watches,
@@ -52,33 +53,42 @@ class Picture:
             "previous_count": None if self._is_separate else counter.previous_count,
             "cooldown": settings.cooldown,
             "last_trigger": self._last_trigger(),
-            "cycles": [self._cycle(cycle) for cycle in self._cycles()],
+            "cycles": [self._cycle(cycle) for cycle in cycles],
+            "leader": leader,
+            "next_change": self._wall_if_ever(next_change),
             "sources": len(counter.cycles) if self._is_separate else None,
         }
         return picture | {"recent": self._recent()} if with_recent else picture
 
-    def _cycles(self) -> list[Cycle]:
-        """Return the worst cycles, and some in a cooldown, whose zero ranks last."""
+    def _cycles(self) -> tuple[list[Cycle], int, int]:
+        """Return the cycles to list, which one decides the next change, and when."""
         counter = self._counter
-        if counter.window.learns:
-            cycles = nlargest(MOST_SOURCES, counter.cycles.values(), self._lateness)
-        else:
-            cycles = counter.worst(MOST_SOURCES)
-        cycles = cycles or [counter.cycle()]
+        rank = self._urgency if counter.rule.watches else counter.rank
+        cycles = nsmallest(MOST_SOURCES, counter.cycles.values(), rank)
+        moment, deciding = counter.next_change()
+        # Where several would change together, as at midnight, the worst one leads.
+        alike = (
+            index
+            for index, cycle in enumerate(cycles)
+            if counter.state_of(cycle) == counter.state_of(deciding)
+            and counter.rule.next_change(counter, cycle) == moment
+        )
+        if (leader := next(alike, len(cycles))) == len(cycles):
+            cycles.append(deciding)
+        # A cycle in a cooldown has a count of zero, so it ranks last.
         listed = {cycle.key for cycle in cycles}
         cooling = (
             cycle
             for cycle in reversed(counter.cycles.values())
             if cycle.phase == "cooldown" and cycle.key not in listed
         )
-        return [*cycles, *islice(cooling, _MOST_COOLING)]
+        return [*cycles, *islice(cooling, _MOST_COOLING)], leader, moment
 
-    def _lateness(self, cycle: Cycle) -> tuple[bool, float]:
-        """Return whether a cycle is on, and how much of its own window was silent."""
-        heard = next((time for _, time in newest(cycle.live, 1)), cycle.heard_at)
-        silence = self.now - max(heard, cycle.watched_from)
-        window = self._counter.window.length_of(cycle, self.now)
-        return cycle.active_since is not None, silence / window
+    def _urgency(self, cycle: Cycle) -> tuple[bool, int]:
+        """Return a score that is lowest for the earliest deadline, missed or not."""
+        if cycle.active_since is not None:
+            return False, cycle.active_since
+        return True, self._counter.rule.next_change(self._counter, cycle)
 
     def _cycle(self, cycle: Cycle) -> dict[str, Any]:
         counter, wall = self._counter, self._wall
@@ -94,7 +104,7 @@ class Picture:
             "usual_silence": counter.window.usual_silence(cycle),
             "state": counter.state_of(cycle),
             "count": cycle.count,
-            "ends": None if cycle.ends == NEVER else wall(cycle.ends),
+            "ends": self._wall_if_ever(cycle.ends),
             "below_limit_at": self._below_limit_at(cycle),
             "active_since": None if cycle.active_since is None else cycle.active_wall,
             "waits_for": (wait := counter.rule.waits_for(counter, cycle)),
@@ -175,3 +185,6 @@ class Picture:
 
     def _wall(self, moment: int) -> int:
         return moment + self._runtime.clock.offset
+
+    def _wall_if_ever(self, moment: int) -> int | None:
+        return self._wall(moment) if moment < NEVER else None

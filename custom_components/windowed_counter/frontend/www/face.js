@@ -7,7 +7,7 @@ import { Frame, noted } from "./frame.js";
 import { SECOND } from "./locale.js";
 import { Meter } from "./meter.js";
 import { SourceList, inOrder } from "./sources.js";
-import { describe, describePrevious, describeTrigger } from "./status.js";
+import { describeLeader, describePrevious, describeTrigger, leaderOf } from "./status.js";
 import { Axis, Timeline } from "./timeline.js";
 
 export class Face {
@@ -51,15 +51,15 @@ export class Face {
     this._frame.show(view);
     if (!picture) return;
 
-    // A low card has no room for the list, so it shows the list's first source alone.
+    // A low card has no room for the list, so a source in a cooldown counts as its worst.
     const isLow = rows <= 2;
     const [worst] = isLow ? inOrder(picture) : picture.cycles;
-    this._worst = worst;
-    this._meter.show(picture, worst, locale);
-    this._timeline.show(picture, worst);
+    const leader = (this._leader = leaderOf(picture, worst));
+    this._meter.show(picture, leader, locale);
+    this._timeline.show(picture, leader);
     this._sources.show(isLow ? { ...picture, sources: 0 } : picture, locale);
     this._timeline.element.hidden ||= this._sources.shown > 0;
-    this._axis.show(picture, worst, locale);
+    this._axis.show(picture, leader, locale);
     showText(this._previous, describePrevious(picture, locale));
     this._controls.show(picture, locale);
     this._leftOut.show(picture, locale);
@@ -72,9 +72,9 @@ export class Face {
 
   /** Moves to the present, and returns how soon it is worth moving again. */
   tick(now) {
-    const [picture, worst, locale] = [this._picture, this._worst, this._locale];
-    const source = picture.sources ? locale.source(worst.source) : "";
-    this._frame.showStatus({ source, ...describe(picture, worst, now, locale) });
+    const [picture, leader, locale] = [this._picture, this._leader, this._locale];
+    const source = picture.sources ? locale.source(leader.source) : "";
+    this._frame.showStatus({ source, ...describeLeader(picture, leader, now, locale) });
     setText(this._trigger.lastChild, describeTrigger(picture, now, locale));
     return Math.min(SECOND, this._timeline.tick(now), this._sources.tick(now));
   }

@@ -18,6 +18,24 @@ export function describeHeard(picture, { last_heard: heard, usual_silence: usual
   return `${usual === null ? locale.say("learning") : lasting("usually", usual)}, ${silence}`;
 }
 
+/** Returns whether a cycle only counts, so that its running empty would be no news. */
+const onlyCounts = (picture, cycle) => cycle.state === "counting" && !picture.watches;
+
+/** Returns the cycle for the headline, which is the one that decides the next change. */
+export function leaderOf(picture, worst) {
+  const leader = picture.cycles[picture.leader];
+  // The last source to run empty may have the lowest count, so there the worst one is shown.
+  return onlyCounts(picture, leader) ? worst : leader;
+}
+
+/** Returns what `describe` does, but with the time of the counter as a whole. */
+export function describeLeader(picture, cycle, now, locale) {
+  const described = describe(picture, cycle, now, locale);
+  if (!(picture.sources > 1 && picture.window && onlyCounts(picture, cycle))) return described;
+  const duration = locale.timeLeft(picture.next_change - now);
+  return { ...described, detail: locale.say("all_expire_in", { duration }) };
+}
+
 /** Returns the `word`, `detail` and `tone` of one of a picture's cycles. */
 export function describe(picture, cycle, now, locale) {
   const [word, tone, next] = verdict(picture, cycle, now, locale);
@@ -56,7 +74,8 @@ function verdict(picture, cycle, now, locale) {
   if (cycle.state === "full") return ["full", "hold", until("room_in", cycle.below_limit_at)];
   if (picture.watches) {
     const turnsOn = Math.max(cycle.below_limit_at ?? 0, cycle.watched_from + cycle.window);
-    const detail = until("too_rarely_in", turnsOn);
+    // Nothing is due while there is no source to watch.
+    const detail = picture.sources === 0 ? "" : until("too_rarely_in", turnsOn);
     return cycle.below_limit_at ? ["enough", "good", detail] : ["watching", "busy", detail];
   }
   if (cycle.state === "idle") return ["ready", "rest", ""];

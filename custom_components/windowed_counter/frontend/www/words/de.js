@@ -110,5 +110,6 @@ export default {
   "unjudged_never_seen": "Abwesend, so weit der Verlauf reicht, und daher nicht beurteilt.",
   "unjudged_studying": "Der Verlauf wird gelesen…",
   "safety": "Wasser-, Rauch- oder Gasmelder",
-  "reset_sure": "Alle Alarme beenden und jedem Gerät eine neue Frist geben?"
+  "reset_sure": "Alle Alarme beenden und jedem Gerät eine neue Frist geben?",
+  "all_expire_in": "alle Quellen leer in {duration}"
 };

@@ -110,5 +110,6 @@ export default {
   "unjudged_never_seen": "Away for all of the recorded past, so it is not judged.",
   "unjudged_studying": "Reading the history…",
   "safety": "Leak, smoke or gas sensor",
-  "reset_sure": "End all alerts, and give every device a fresh deadline?"
+  "reset_sure": "End all alerts, and give every device a fresh deadline?",
+  "all_expire_in": "all sources empty in {duration}"
 };

@@ -110,5 +110,6 @@ export default {
   "unjudged_never_seen": "Ausente en todo el historial, por lo que no se evalúa.",
   "unjudged_studying": "Leyendo el historial…",
   "safety": "Sensor de fugas, humo o gas",
-  "reset_sure": "¿Terminar todos los avisos y dar un plazo nuevo a cada dispositivo?"
+  "reset_sure": "¿Terminar todos los avisos y dar un plazo nuevo a cada dispositivo?",
+  "all_expire_in": "todas las fuentes vacías en {duration}"
 };

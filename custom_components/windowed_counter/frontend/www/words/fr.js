@@ -110,5 +110,6 @@ export default {
   "unjudged_never_seen": "Absent dans tout l’historique, donc sans verdict.",
   "unjudged_studying": "Lecture de l’historique…",
   "safety": "Détecteur de fuite, de fumée ou de gaz",
-  "reset_sure": "Clore toutes les alertes et donner un nouveau délai à chaque appareil ?"
+  "reset_sure": "Clore toutes les alertes et donner un nouveau délai à chaque appareil ?",
+  "all_expire_in": "toutes les sources vides dans {duration}"
 };

@@ -110,5 +110,6 @@ export default {
   "unjudged_never_seen": "Afwezig in de hele geschiedenis, dus niet beoordeeld.",
   "unjudged_studying": "De geschiedenis wordt gelezen…",
   "safety": "Lek-, rook- of gasmelder",
-  "reset_sure": "Alle alarmen beëindigen en elk apparaat een nieuwe termijn geven?"
+  "reset_sure": "Alle alarmen beëindigen en elk apparaat een nieuwe termijn geven?",
+  "all_expire_in": "alle bronnen leeg over {duration}"
 };
