@@ -16,6 +16,8 @@ from tests.e2e.helpers import count_of, query
 
 PHONE = {"width": 320, "height": 700}
 DESKTOP = {"width": 1400, "height": 900}
+UNTIL_RESET = {"advanced": {"window_mode": "until_reset"}}
+SEPARATE = {"grouping": "separate"}
 
 
 @pytest.fixture(scope="module")
@@ -461,3 +463,40 @@ def test_the_headline_gives_the_next_change_of_the_whole_counter(home, new_page)
     expect(page.locator("windowed-counter-card .status")).to_contain_text(
         ["a: Often enough", "b: Too often", "a: Counting · all sources empty in 59 min"]
     )
+
+
+def answer_questions(page, *answers):
+    """Give these answers in turn, and return a list that gathers the questions."""
+    questions = []
+
+    def answer(ask):
+        questions.append(ask.message)
+        ask.accept() if answers[len(questions) - 1] else ask.dismiss()
+
+    page.on("dialog", answer)
+    return questions
+
+
+@pytest.mark.parametrize(
+    ("name", "answers", "button", "question"),
+    [
+        ("life", UNTIL_RESET, "Reset", "Clear the count of life? It stands at 2,"),
+        ("year", {"advanced": {"window_mode": "year"}}, "Reset", "Clear the count"),
+        ("month", {"window": {"days": 30}}, "Reset", "Clear the count of month?"),
+        ("pause", {"count_limit": 2, "cooldown": 86_400}, "Stop", "Stop pause, and"),
+        ("row", UNTIL_RESET | SEPARATE, "Reset k", "Clear the count of k?"),
+    ],
+)
+def test_it_asks_before_it_clears_what_lasts(
+    home, new_page, name, answers, button, question
+):
+    home.create_counter("action", {"name": name}, {"count_limit": 9} | answers)
+    count(home, entity_id := f"sensor.{name}", 2, key="k")
+    page, before = new_page(), query(home, entity_id)["state"]
+    card = show_card(home, page, entity_id)
+    questions = answer_questions(page, False, True)
+    card.get_by_role("button", name=button, exact=True).click()
+    assert query(home, entity_id)["state"] == before != "idle"
+    card.get_by_role("button", name=button, exact=True).click()
+    expect(card.locator(".status")).to_have_text("Ready")
+    assert [each[: len(question)] for each in questions] == [question] * 2

@@ -1,7 +1,7 @@
 // The buttons at the foot of the card.
 
 import { IconButton, make } from "./dom.js";
-import { ACTION_ICONS, clearingAction } from "./status.js";
+import { ACTION_ICONS, clearingAction, clearingQuestion } from "./status.js";
 
 // Words differ in length between languages. A label that has no room wraps onto a second
 // line, which is out of sight, so that its button shows an icon and not half a word.
@@ -34,7 +34,8 @@ export class Controls {
     this._tune = new IconButton("tune", tune);
     this._clear = new IconButton("clear", () => {
       const clearsUnseen = this._sources > Math.max(1, sourcesInSight());
-      if (!clearsUnseen || window.confirm(this._question)) act(this._clearing);
+      const [action, question] = [this._clearing, this._question || (clearsUnseen && this._unseen)];
+      if (!question || window.confirm(question)) act(action);
     });
     this._gate = new IconButton("gate", () => act(this._gating));
     const [why, tuning, clear, gate] = [this._why, this._tune, this._clear, this._gate].map(
@@ -54,7 +55,8 @@ export class Controls {
     const label = say(picture.sources === null ? action : `${action}_all`);
     this._clear.show(ACTION_ICONS[action], label, Boolean(this._clearing));
     this._sources = picture.sources;
-    this._question = say("clear_all", { count: locale.number(picture.sources) });
+    this._question = clearingQuestion(picture, picture.cycles, picture.name, locale);
+    this._unseen = say("clear_all", { count: locale.number(picture.sources) });
 
     this._gating = picture.is_disabled ? "enable" : "disable";
     this._gate.show(ACTION_ICONS[this._gating], say(this._gating));

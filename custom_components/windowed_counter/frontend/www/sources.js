@@ -3,7 +3,14 @@
 import { excludeButton, pageOf } from "./device-list.js";
 import { IconButton, arrange, make, setText, showText } from "./dom.js";
 import { Meter } from "./meter.js";
-import { ACTION_ICONS, clearingAction, describe, describeHeard, isHeartbeat } from "./status.js";
+import {
+  ACTION_ICONS,
+  clearingAction,
+  clearingQuestion,
+  describe,
+  describeHeard,
+  isHeartbeat,
+} from "./status.js";
 import { Timeline } from "./timeline.js";
 
 const SHOWN_AT_FIRST = 5;
@@ -117,7 +124,11 @@ class Row {
     this._wait = make("span.wait");
     this._meter = new Meter();
     this._timeline = new Timeline();
-    this._clear = new IconButton("clear", () => act(this._action, this.cycle.source.key));
+    this._clear = new IconButton("clear", () => {
+      const { _picture: picture, _locale: locale, _action: action, cycle } = this;
+      const question = clearingQuestion(picture, [cycle], locale.source(cycle.source), locale);
+      if (!question || window.confirm(question)) act(action, cycle.source.key);
+    });
     this._onExclude = exclude;
     this._exclude = new IconButton("exclude", () => this._excluding.press());
     this.element = make(

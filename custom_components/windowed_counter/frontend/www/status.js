@@ -1,5 +1,7 @@
 // Says how a cycle stands: one word, a colour, and what happens next.
 
+import { HOUR } from "./locale.js";
+
 /** Returns whether a counter only waits for a sign of life, so that its count says little. */
 export const isHeartbeat = (picture) => picture.watches && picture.all_clear_at === 1;
 
@@ -102,6 +104,20 @@ export function clearingAction(picture, cycles) {
   // A reset also starts a watch for silence over.
   const isUseful = picture.watches || cycles.some((cycle) => cycle.count);
   return isUseful ? "reset" : undefined;
+}
+
+/** Returns what to ask before these cycles are cleared, if time would not soon undo that. */
+export function clearingQuestion(picture, cycles, name, locale) {
+  const isLasting = !picture.window || picture.window > HOUR;
+  if (isLasting && picture.watches) return locale.say("sure_watch", { name });
+  const counts = cycles.map((cycle) => cycle.count).filter(Boolean);
+  if (isLasting && counts.length) {
+    const count = locale.number(counts[0]);
+    return locale.say(cycles.length > 1 ? "sure_counts" : "sure_count", { name, count });
+  }
+  const isCooling = cycles.some((cycle) => cycle.state === "cooldown");
+  const isLong = isLasting || picture.cooldown > HOUR;
+  return isCooling && isLong ? locale.say("sure_cooldown", { name }) : undefined;
 }
 
 export const ACTION_ICONS = {
