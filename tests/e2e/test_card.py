@@ -500,3 +500,51 @@ def test_it_asks_before_it_clears_what_lasts(
     card.get_by_role("button", name=button, exact=True).click()
     expect(card.locator(".status")).to_have_text("Ready")
     assert [each[: len(question)] for each in questions] == [question] * 2
+
+
+def set_count(face, number):
+    face.get_by_label("New count").fill(str(number))
+    face.get_by_label("New count").press("Enter")
+
+
+def test_the_dialog_sets_a_count_that_never_expires(home, new_page):
+    answers = {"count_limit": 5000, "cooldown": 600} | UNTIL_RESET
+    home.create_counter("action", {"name": "Brews"}, answers)
+    count(home, "sensor.brews", 2)
+    page = new_page(viewport=PHONE)
+    page.goto(add_dashboard(home, [{"type": "tile", "entity": "sensor.brews"}]))
+    page.locator("hui-tile-card").click()
+    face = page.locator("windowed-counter-more-info")
+    face.get_by_role("button", name="Set count").click()
+    expect(face.get_by_label("New count")).to_have_value("2")
+    for wrong in ("", -1, 2.5):
+        set_count(face, wrong)
+        expect(face.locator("input:invalid")).to_be_visible()
+    set_count(face, 4999)
+    expect(face.locator("header .score")).to_have_text("4,999 / 5,000")
+    count(home, "sensor.brews")
+    face.get_by_role("button", name="Set count").click()
+    expect(face.locator("dialog")).to_contain_text("cannot be set during a cooldown")
+    expect(face.get_by_role("button", name="Save")).to_be_disabled()
+
+
+def test_it_sets_the_count_of_a_source_that_has_none_yet(home, new_page):
+    answers = {"count_limit": 500} | UNTIL_RESET | SEPARATE
+    for name in ("Left", "Right"):
+        pulse(home, f"switch.{name.lower()}", name, "off")
+    watch_turning_on(home, "Relays", ["switch.left", "switch.right"], answers)
+    home.create_counter("action", {"name": "Cups"}, answers)
+    page = new_page()
+    card = show_card(home, page, "sensor.relays")
+    card.get_by_role("button", name="Set count").click()
+    card.get_by_role("combobox").select_option(label="Right")
+    set_count(card, 70)
+    expect(card.locator(".source :is(.source-name, .count)")).to_have_text(
+        ["Right", "70"]
+    )
+    card = show_card(home, page, "sensor.cups")
+    card.get_by_role("button", name="Set count").click()
+    card.get_by_role("combobox").fill("Ann")
+    set_count(card, 12)
+    expect(card.locator(".source-name")).to_have_text("Ann")
+    assert query(home, "sensor.cups", key="Ann")["count"] == 12

@@ -269,3 +269,24 @@ async def test_of_sources_that_change_together_the_worst_leads(home, card):
     flood(home, "aabbb")
     picture = await card.watch()
     assert keys_in(picture)[picture["leader"]] == "b"
+
+
+@pytest.mark.parametrize(
+    ("mode", "grouping", "is_settable", "members"),
+    [
+        ("until_reset", "together", True, []),
+        ("until_reset", "separate", True, [{"key": "sensor.a", "name": "Attic"}]),
+        ("until_reset", "distinct", False, []),
+        ("year", "separate", False, []),
+    ],
+)
+async def test_it_says_whose_count_can_be_set(
+    home, open_card, mode, grouping, is_settable, members
+):
+    await home.report("sensor.a", "0", friendly_name="Attic")
+    await home.report("sensor.vault", "0")
+    sources = watching("sensor.a", "sensor.vault")
+    await home.add(**sources, rule="tally", window_mode=mode, grouping=grouping)
+    card = await open_card({"entity_ids": {"sensor.pump": True, "sensor.a": True}})
+    picture = await card.watch()
+    assert (picture["is_settable"], picture["members"]) == (is_settable, members)

@@ -18,6 +18,7 @@ from .lanes import gather, marks_of
 
 MOST_SOURCES: Final = 20
 _MOST_COOLING: Final = 5
+_MOST_MEMBERS: Final = 100
 _LONGEST_STATE: Final = 100
 
 
@@ -39,6 +40,7 @@ class Picture:
         """Return the picture. Its size does not depend on how much has been counted."""
         counter = self._counter
         settings = counter.settings
+        is_settable = not (counter.window.expires or counter.is_distinct)
         cycles, leader, next_change = self._cycles()
         picture = describe_counter(self._runtime, self._user, self.now) | {
             "rule": settings.rule,
@@ -56,6 +58,8 @@ class Picture:
             "cycles": [self._cycle(cycle) for cycle in cycles],
             "leader": leader,
             "next_change": self._wall_if_ever(next_change),
+            "is_settable": is_settable,
+            "members": self._members() if is_settable and self._is_separate else [],
             "sources": len(counter.cycles) if self._is_separate else None,
         }
         return picture | {"recent": self._recent()} if with_recent else picture
@@ -83,6 +87,11 @@ class Picture:
             if cycle.phase == "cooldown" and cycle.key not in listed
         )
         return [*cycles, *islice(cooling, _MOST_COOLING)], leader, moment
+
+    def _members(self) -> list[dict[str, Any]]:
+        """Return the members of the target, as those with no count have no cycle."""
+        keys = nsmallest(_MOST_MEMBERS, self._counter.seen.members or ())
+        return [source for key in keys if (source := self._source(key))]
 
     def _urgency(self, cycle: Cycle) -> tuple[bool, int]:
         """Return a score that is lowest for the earliest deadline, missed or not."""

@@ -12,10 +12,12 @@ export const CONTROLS_STYLES = `
   @container (min-width: 261px) {
     footer .tune { flex: 1 1 0; max-width: max-content; }
     footer .clear { flex: 0 1 auto; }
-    footer .tune, footer .clear { flex-wrap: wrap; height: 0; overflow: hidden; }
+    footer .set { flex: 0 1 auto; }
+    footer .set:not([hidden]) ~ .clear .label { display: none; }
+    footer :is(.tune, .set, .clear) { flex-wrap: wrap; height: 0; overflow: hidden; }
     footer .tune { justify-content: start; }
-    footer .clear { justify-content: end; }
-    footer :is(.tune, .clear) > * { display: flex; align-items: center; height: 100%; }
+    footer :is(.set, .clear) { justify-content: end; }
+    footer :is(.tune, .set, .clear) > * { display: flex; align-items: center; height: 100%; }
   }
   @container (min-width: 261px) and (max-width: 335px) {
     footer .why ha-icon { display: none; }
@@ -29,19 +31,19 @@ export const CONTROLS_STYLES = `
 
 export class Controls {
   /** `sourcesInSight` returns how many of the counter's sources the user can see. */
-  constructor({ act, explain, tune, sourcesInSight }) {
+  constructor({ act, explain, tune, setCount, sourcesInSight }) {
     this._why = new IconButton("why", explain);
     this._tune = new IconButton("tune", tune);
+    this._set = new IconButton("set", setCount);
     this._clear = new IconButton("clear", () => {
       const clearsUnseen = this._sources > Math.max(1, sourcesInSight());
       const [action, question] = [this._clearing, this._question || (clearsUnseen && this._unseen)];
       if (!question || window.confirm(question)) act(action);
     });
     this._gate = new IconButton("gate", () => act(this._gating));
-    const [why, tuning, clear, gate] = [this._why, this._tune, this._clear, this._gate].map(
-      (button) => button.element,
-    );
-    this.element = make("footer", {}, why, tuning, make("div.spacer"), clear, gate);
+    const elements = (...buttons) => buttons.map((button) => button.element);
+    this.element = make("footer", {}, ...elements(this._why, this._tune), make("div.spacer"));
+    this.element.append(...elements(this._set, this._clear, this._gate));
   }
 
   show(picture, locale) {
@@ -49,6 +51,8 @@ export class Controls {
     this._why.show("mdi:help-circle-outline", say("why"));
     this._tune.show("mdi:tune-variant", say("tune"));
     this._tune.element.hidden = !picture.is_admin;
+    this._set.show("mdi:pencil-outline", say("set_count"));
+    this._set.element.hidden = !picture.is_settable || !picture.may_control;
 
     this._clearing = clearingAction(picture, picture.cycles);
     const action = this._clearing ?? "reset";

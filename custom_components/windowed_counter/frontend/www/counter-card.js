@@ -1,4 +1,4 @@
-// Fills the card's element. It joins the dashboard, the feed, the face and the two panels,
+// Fills the card's element. It joins the dashboard, the feed, the face and the panels,
 // which it fetches when they are first opened.
 
 import { make } from "./dom.js";
@@ -19,6 +19,7 @@ export class CounterCard {
       include: (device) => this._askAbout(device, "include"),
       explain: () => this._explain(),
       tune: () => this._tune(),
+      setCount: () => this._setCount(),
       showDetails: () => this._showDetails(),
       redraw: () => this._render(),
     };
@@ -84,6 +85,8 @@ export class CounterCard {
     });
     if (picture && !picture.is_judged) this._why?.show(picture, locale);
     else this._closePanels();
+    if (picture?.is_settable) this._setting?.show(picture, locale);
+    else this._setting?.dialog.close();
     this._tick();
   }
 
@@ -106,10 +109,10 @@ export class CounterCard {
     if (!this._feed.absent) this._timer = setTimeout(() => this._tick(), wait);
   }
 
-  _act(action, key) {
+  _act(action, key, fields = {}) {
     const target = { entity_id: this._feed.picture.entity_id };
     // The frontend has already shown any failure to the user.
-    this._hass.callService(DOMAIN, action, key ? { key } : {}, target).catch(() => {});
+    this._hass.callService(DOMAIN, action, key ? { ...fields, key } : fields, target).catch(() => {});
   }
 
   _askAbout(device, command) {
@@ -130,11 +133,12 @@ export class CounterCard {
   _closePanels() {
     this._why?.dialog.close();
     this._tuning?.dialog.close();
+    this._setting?.dialog.close();
   }
 
   // While a panel was being fetched, a second press or a change of page may have come.
   get _mayOpenPanel() {
-    return this._config && this._feed.picture && !this._why && !this._tuning;
+    return this._config && this._feed.picture && !this._why && !this._tuning && !this._setting;
   }
 
   async _explain() {
@@ -145,6 +149,16 @@ export class CounterCard {
       this._follow();
     });
     this._follow();
+  }
+
+  async _setCount() {
+    const { SetCountPanel } = await import("./set-count.js");
+    if (!this._mayOpenPanel) return;
+    const { _root: root, _locale: locale } = this;
+    const save = (count, key) => this._act("setcount", key, { count });
+    this._setting = new SetCountPanel(root, this._feed.picture, this._name(), locale, save, () => {
+      this._setting = undefined;
+    });
   }
 
   async _tune() {

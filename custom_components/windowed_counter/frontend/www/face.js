@@ -11,7 +11,7 @@ import { describeLeader, describePrevious, describeTrigger, leaderOf } from "./s
 import { Axis, Timeline } from "./timeline.js";
 
 export class Face {
-  /** `handlers` has `act`, `exclude`, `include`, `explain`, `tune`, `showDetails` and `redraw`. */
+  /** `handlers` holds what the face's buttons do. `CounterCard` lists them. */
   constructor(handlers) {
     this._frame = new Frame(handlers.showDetails);
     this._meter = new Meter();

@@ -115,5 +115,10 @@ export default {
   "sure_count": "Den Zählerstand von {name} löschen? Er steht bei {count}, und das lässt sich nicht rückgängig machen.",
   "sure_counts": "Die Zählerstände aller Quellen von {name} löschen? Das lässt sich nicht rückgängig machen.",
   "sure_watch": "Vergessen, was für {name} gezählt wurde, und mit einer neuen Frist beginnen?",
-  "sure_cooldown": "{name} stoppen und die Sperrzeit jetzt beenden?"
+  "sure_cooldown": "{name} stoppen und die Sperrzeit jetzt beenden?",
+  "set_count": "Stand setzen",
+  "new_count": "Neuer Zählerstand",
+  "source": "Quelle",
+  "save": "Speichern",
+  "set_in_cooldown": "Während einer Sperrzeit lässt sich der Stand nicht setzen. Stoppe zuerst die Sperrzeit."
 };

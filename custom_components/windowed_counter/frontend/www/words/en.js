@@ -115,5 +115,10 @@ export default {
   "sure_count": "Clear the count of {name}? It stands at {count}, and this cannot be undone.",
   "sure_counts": "Clear the counts of all sources of {name}? This cannot be undone.",
   "sure_watch": "Forget what has been counted for {name}, and start with a fresh deadline?",
-  "sure_cooldown": "Stop {name}, and end its cooldown now?"
+  "sure_cooldown": "Stop {name}, and end its cooldown now?",
+  "set_count": "Set count",
+  "new_count": "New count",
+  "source": "Source",
+  "save": "Save",
+  "set_in_cooldown": "The count cannot be set during a cooldown. Stop the cooldown first."
 };

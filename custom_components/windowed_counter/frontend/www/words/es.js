@@ -115,5 +115,10 @@ export default {
   "sure_count": "¿Borrar la cuenta de {name}? Va por {count}, y esto no se puede deshacer.",
   "sure_counts": "¿Borrar las cuentas de todas las fuentes de {name}? Esto no se puede deshacer.",
   "sure_watch": "¿Olvidar lo contado para {name} y empezar con un plazo nuevo?",
-  "sure_cooldown": "¿Detener {name} y terminar ya su tiempo de espera?"
+  "sure_cooldown": "¿Detener {name} y terminar ya su tiempo de espera?",
+  "set_count": "Fijar la cuenta",
+  "new_count": "Nueva cuenta",
+  "source": "Fuente",
+  "save": "Guardar",
+  "set_in_cooldown": "La cuenta no se puede fijar durante un tiempo de espera. Detenlo primero."
 };

@@ -115,5 +115,10 @@ export default {
   "sure_count": "Effacer le compte de {name} ? Il est à {count}, et cette action est irréversible.",
   "sure_counts": "Effacer les comptes de toutes les sources de {name} ? Cette action est irréversible.",
   "sure_watch": "Oublier ce qui a été compté pour {name} et repartir avec un nouveau délai ?",
-  "sure_cooldown": "Arrêter {name} et mettre fin à son temps de pause maintenant ?"
+  "sure_cooldown": "Arrêter {name} et mettre fin à son temps de pause maintenant ?",
+  "set_count": "Fixer le compte",
+  "new_count": "Nouveau compte",
+  "source": "Source",
+  "save": "Enregistrer",
+  "set_in_cooldown": "Le compte ne peut pas être fixé pendant un temps de pause. Arrêtez-le d’abord."
 };

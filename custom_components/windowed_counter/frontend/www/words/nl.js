@@ -115,5 +115,10 @@ export default {
   "sure_count": "De stand van {name} wissen? Die staat op {count}, en dit kan niet ongedaan worden gemaakt.",
   "sure_counts": "De standen van alle bronnen van {name} wissen? Dit kan niet ongedaan worden gemaakt.",
   "sure_watch": "Vergeten wat voor {name} is geteld en met een nieuwe termijn beginnen?",
-  "sure_cooldown": "{name} stoppen en de afkoeltijd nu beëindigen?"
+  "sure_cooldown": "{name} stoppen en de afkoeltijd nu beëindigen?",
+  "set_count": "Stand instellen",
+  "new_count": "Nieuwe stand",
+  "source": "Bron",
+  "save": "Opslaan",
+  "set_in_cooldown": "Tijdens een afkoeltijd kan de stand niet worden ingesteld. Stop eerst de afkoeltijd."
 };
