@@ -548,3 +548,19 @@ def test_it_sets_the_count_of_a_source_that_has_none_yet(home, new_page):
     set_count(card, 12)
     expect(card.locator(".source-name")).to_have_text("Ann")
     assert query(home, "sensor.cups", key="Ann")["count"] == 12
+
+
+def test_a_small_card_tells_overdue_sources_from_healthy_ones(home, new_page):
+    answers = SEPARATE | {"window": {"seconds": 1}}
+    home.create_counter("action", {"name": "Beats"}, answers, rule="too_rarely")
+    count(home, "sensor.beats", key="late")
+    page, size = new_page(viewport=PHONE), {"columns": 6, "rows": 3}
+    card = show_card(home, page, "sensor.beats", grid_options=size)
+    expect(
+        card.locator(".source").get_by_role("img", name="Too rarely")
+    ).to_be_visible()
+    count(home, "sensor.beats", key="fine")
+    home.act("setwindow", "sensor.beats", window=600)
+    count(home, "sensor.beats", key="fine")
+    expect(card.locator(".sign").last).to_be_visible()
+    expect(card.locator(".sign").last).to_have_attribute("icon", "mdi:check")

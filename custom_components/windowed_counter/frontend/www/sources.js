@@ -15,6 +15,14 @@ import { Timeline } from "./timeline.js";
 
 const SHOWN_AT_FIRST = 5;
 const STILL_FOR = 1500;
+// Where a row has no room for its word, it shows a shape as well as a colour.
+const SIGNS = {
+  alarm: "mdi:alert",
+  hold: "mdi:timer-sand",
+  good: "mdi:check",
+  busy: "mdi:circle-medium",
+  rest: "mdi:minus",
+};
 const CLEARED = { state: "idle", count: 0, bars: [], notable: [], waits_for: null, active_since: null };
 
 export const SOURCES_STYLES = `
@@ -26,6 +34,8 @@ export const SOURCES_STYLES = `
   .source-name[href]:hover { text-decoration: underline; }
   .source .about { display: flex; align-items: baseline; column-gap: 8px; flex-wrap: wrap;
     padding-inline-end: 8px; }
+  .source .sign { display: none; flex: none; align-self: center; color: var(--tone);
+    --mdc-icon-size: 14px; }
   .source .word, .source .wait { font-size: 12px; }
   .source .wait { color: var(--secondary-text-color); }
   .source .icon-button { min-height: 32px; min-width: 32px; padding: 0; margin-inline-end: -7px;
@@ -119,6 +129,7 @@ export class SourceList {
 
 class Row {
   constructor(act, exclude) {
+    this._sign = make("ha-icon.sign", { role: "img" });
     this._name = make("a.source-name.one-line");
     this._word = make("span.word.one-line");
     this._wait = make("span.wait");
@@ -134,7 +145,7 @@ class Row {
     this.element = make(
       "li.source",
       {},
-      make("div.about", {}, this._name, this._word, this._wait),
+      make("div.about", {}, this._sign, this._name, this._word, this._wait),
       this._meter.score,
       this._clear.element,
       this._exclude.element,
@@ -177,6 +188,8 @@ class Row {
       isHeartbeat(this._picture) && describeHeard(this._picture, this.cycle, now, this._locale);
     showText(this._wait, tone === "hold" || this.cycle.waits_for ? detail : heard);
     this.element.dataset.tone = tone;
+    this._sign.setAttribute("icon", SIGNS[tone]);
+    this._sign.setAttribute("aria-label", word);
     return this._timeline.tick(now);
   }
 }

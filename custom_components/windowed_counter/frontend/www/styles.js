@@ -107,6 +107,8 @@ const SMALL = `
     .short:not(.empty, .low:has(.last-trigger:not([hidden]))) .status { -webkit-line-clamp: 3; }
     .low .meter { display: none; }
     .short .source :is(.word, .wait) { display: none; }
+    .short .source .sign { display: flex; }
+    .short .source .about { column-gap: 3px; padding-inline-end: 4px; }
     .short .source .count { color: var(--tone); }
   }
   .low .frame { padding-top: 5px; gap: 3px; --lane: 26px; }
