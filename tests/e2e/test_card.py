@@ -461,7 +461,7 @@ def test_the_headline_gives_the_next_change_of_the_whole_counter(home, new_page)
     entities = ("sensor.due", "sensor.over", count_sources(home, "calm", "aab"))
     page.goto(add_dashboard(home, [{"entity": each} for each in entities]))
     expect(page.locator("windowed-counter-card .status")).to_contain_text(
-        ["a: Often enough", "b: Too often", "a: Counting · all sources empty in 59 min"]
+        ["a: Often enough", "b: Too often", "a: Counting · all empty in 59 min"]
     )
 
 
@@ -562,5 +562,7 @@ def test_a_small_card_tells_overdue_sources_from_healthy_ones(home, new_page):
     count(home, "sensor.beats", key="fine")
     home.act("setwindow", "sensor.beats", window=600)
     count(home, "sensor.beats", key="fine")
-    expect(card.locator(".sign").last).to_be_visible()
-    expect(card.locator(".sign").last).to_have_attribute("icon", "mdi:check")
+    signs = card.locator(".sign")
+    expect(signs.last).to_have_attribute("icon", "mdi:check")
+    expect(signs.first).not_to_have_attribute("icon", "mdi:check")
+    expect(signs.last).to_be_visible()

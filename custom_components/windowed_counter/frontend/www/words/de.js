@@ -111,7 +111,7 @@ export default {
   "unjudged_studying": "Der Verlauf wird gelesen…",
   "safety": "Wasser-, Rauch- oder Gasmelder",
   "reset_sure": "Alle Alarme beenden und jedem Gerät eine neue Frist geben?",
-  "all_expire_in": "alle Quellen leer in {duration}",
+  "all_expire_in": "alle leer in {duration}",
   "sure_count": "Den Zählerstand von {name} löschen? Er steht bei {count}, und das lässt sich nicht rückgängig machen.",
   "sure_counts": "Die Zählerstände aller Quellen von {name} löschen? Das lässt sich nicht rückgängig machen.",
   "sure_watch": "Vergessen, was für {name} gezählt wurde, und mit einer neuen Frist beginnen?",

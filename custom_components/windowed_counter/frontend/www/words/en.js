@@ -111,7 +111,7 @@ export default {
   "unjudged_studying": "Reading the history…",
   "safety": "Leak, smoke or gas sensor",
   "reset_sure": "End all alerts, and give every device a fresh deadline?",
-  "all_expire_in": "all sources empty in {duration}",
+  "all_expire_in": "all empty in {duration}",
   "sure_count": "Clear the count of {name}? It stands at {count}, and this cannot be undone.",
   "sure_counts": "Clear the counts of all sources of {name}? This cannot be undone.",
   "sure_watch": "Forget what has been counted for {name}, and start with a fresh deadline?",

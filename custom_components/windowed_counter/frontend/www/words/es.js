@@ -111,7 +111,7 @@ export default {
   "unjudged_studying": "Leyendo el historial…",
   "safety": "Sensor de fugas, humo o gas",
   "reset_sure": "¿Terminar todos los avisos y dar un plazo nuevo a cada dispositivo?",
-  "all_expire_in": "todas las fuentes vacías en {duration}",
+  "all_expire_in": "todas vacías en {duration}",
   "sure_count": "¿Borrar la cuenta de {name}? Va por {count}, y esto no se puede deshacer.",
   "sure_counts": "¿Borrar las cuentas de todas las fuentes de {name}? Esto no se puede deshacer.",
   "sure_watch": "¿Olvidar lo contado para {name} y empezar con un plazo nuevo?",

@@ -111,7 +111,7 @@ export default {
   "unjudged_studying": "Lecture de l’historique…",
   "safety": "Détecteur de fuite, de fumée ou de gaz",
   "reset_sure": "Clore toutes les alertes et donner un nouveau délai à chaque appareil ?",
-  "all_expire_in": "toutes les sources vides dans {duration}",
+  "all_expire_in": "toutes vides dans {duration}",
   "sure_count": "Effacer le compte de {name} ? Il est à {count}, et cette action est irréversible.",
   "sure_counts": "Effacer les comptes de toutes les sources de {name} ? Cette action est irréversible.",
   "sure_watch": "Oublier ce qui a été compté pour {name} et repartir avec un nouveau délai ?",

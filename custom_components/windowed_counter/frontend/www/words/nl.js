@@ -111,7 +111,7 @@ export default {
   "unjudged_studying": "De geschiedenis wordt gelezen…",
   "safety": "Lek-, rook- of gasmelder",
   "reset_sure": "Alle alarmen beëindigen en elk apparaat een nieuwe termijn geven?",
-  "all_expire_in": "alle bronnen leeg over {duration}",
+  "all_expire_in": "alle leeg over {duration}",
   "sure_count": "De stand van {name} wissen? Die staat op {count}, en dit kan niet ongedaan worden gemaakt.",
   "sure_counts": "De standen van alle bronnen van {name} wissen? Dit kan niet ongedaan worden gemaakt.",
   "sure_watch": "Vergeten wat voor {name} is geteld en met een nieuwe termijn beginnen?",
