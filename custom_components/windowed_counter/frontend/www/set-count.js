@@ -28,7 +28,7 @@ function keyField({ cycles, members }, locale) {
     make("option", { value }, locale.source(source)),
   );
   if (members.length) return [make("select", {}, ...options)];
-  const box = make("input", { required: "", list: "keys", value: counted[0]?.key ?? "" });
+  const box = make("input", { required: "", list: "keys" });
   return [box, make("datalist", { id: "keys" }, ...options)];
 }
 
@@ -57,8 +57,9 @@ export class SetCountPanel {
     shield(this.dialog);
     this.show(picture, locale);
     this._offerCount();
-    this._count.focus();
+    this._count.oninput = () => (this._isTyped = true);
     this._count.select();
+    (this._key ?? this._count).focus();
   }
 
   show(picture, locale) {
@@ -74,7 +75,7 @@ export class SetCountPanel {
   }
 
   _offerCount() {
-    this._count.value = this._cycle()?.count ?? "";
+    if (!this._isTyped) this._count.value = this._cycle()?.count ?? "";
     this.show(this._picture, this._locale);
   }
 }
