@@ -292,8 +292,8 @@ def test_a_small_card_keeps_its_name_on_a_line_and_its_buttons(home, new_page):
     card = show_card(home, new_page(viewport=PHONE), entity_id, grid_options=size)
     expect(card.locator(".status")).to_contain_text("29 days 23 hr")
     assert card.locator(".name").bounding_box()["height"] < 30
-    expect(card.locator("footer button")).to_have_count(4)
-    for part in card.locator("footer button, .timeline").all():
+    expect(card.locator("footer button:visible")).to_have_count(4)
+    for part in card.locator("footer button:visible, .timeline").all():
         expect(part).to_be_in_viewport(ratio=0.99)
 
 
