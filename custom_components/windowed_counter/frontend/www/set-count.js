@@ -43,7 +43,7 @@ export class SetCountPanel {
     form.append(this._notice, this._save);
     if (picture.sources !== null) {
       const field = keyField(picture, locale);
-      [this._key] = field;
+      this._key = field[0];
       this._key.oninput = () => this._offerCount();
       form.prepend(make("label", {}, say("source"), ...field));
     }
