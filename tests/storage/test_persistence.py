@@ -1,6 +1,7 @@
 """What survives a restart or an edit, and when it is saved."""
 
 import gc
+import json
 from dataclasses import dataclass
 from unittest.mock import patch
 
@@ -15,6 +16,7 @@ from homeassistant.core import CoreState
 from custom_components.windowed_counter.engine.detectors.changes import StateFilter
 from custom_components.windowed_counter.runtime.runtime import Runtime
 from custom_components.windowed_counter.settings import options
+from custom_components.windowed_counter.storage.lines import line_of, read_line
 
 from ..home import at, watching
 
@@ -188,3 +190,18 @@ async def test_a_new_option_at_its_default_keeps_the_counts(home):
     with patch.object(options, "StateFilter", Later):
         await home.restart()
     assert home.count == 1
+
+
+async def test_a_source_that_a_count_without_a_key_invented_is_dropped(home):
+    await home.add(rule="too_rarely", grouping="separate", window=60)
+    await home.count_keys("ghost", "real")
+    await home.unload()
+    lines = map(read_line, home.file.read_bytes().splitlines(keepends=True)[1:])
+    text = json.dumps(
+        [record for line in lines for record in line if record[0] != "file"]
+    )
+    text = text.replace('"ghost"', '""')[1:-1]
+    home.file.write_bytes(b'{"version":3}\n' + line_of([text]))
+    await home.load()
+    await home.wait(120)
+    assert [each["key"] for each in home.triggers] == ["real"]

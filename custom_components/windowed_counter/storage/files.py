@@ -20,7 +20,7 @@ from .pause import backup_pause
 from .saver import Saver
 from .version1 import Version1Store
 from .version2 import upgrade, upgrade_fingerprint
-from .version3 import upgrade_devices
+from .version3 import drop_nameless_watch, upgrade_devices
 
 # The journals of unloaded counters whose files are incomplete, by config entry.
 _UNFINISHED: Final[HassKey[dict[str, Journal]]] = HassKey(f"{DOMAIN}_journals")
@@ -52,6 +52,7 @@ async def _async_open(
         if records is None:
             await async_load_journal(hass, journal, problems)
             upgrade_fingerprint(journal.tables, entry.options, options)
+            drop_nameless_watch(journal.tables, options)
             upgrade_devices(journal.tables, options)
         else:
             journal.queue.append(records)

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ..engine.rules import RULES
 from ..engine.tables import Tables
 from ..fleet.model import HUB, hub_of
 from ..settings.options import DeviceSource, Options
@@ -32,6 +33,14 @@ def _with_habit(cycle: dict[str, Any]) -> dict[str, Any]:
     if "silences" in cycle:
         kept["habit"] = [cycle["silences"], [], cycle.get("learning_from", 0)]
     return kept
+
+
+def drop_nameless_watch(tables: Tables, options: Options) -> None:
+    """Forget the source that a count with no key invented, whose alert never ended."""
+    saved = tables["counter"].get("controls", {}).get("options", {})
+    if saved.get("grouping") == "separate" and RULES[options.settings.rule].watches:
+        for table in _CYCLE_TABLES:
+            tables[table].pop("", None)
 
 
 def upgrade_devices(tables: Tables, options: Options) -> None:
