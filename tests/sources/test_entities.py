@@ -47,6 +47,7 @@ async def test_readings_count_repeats_but_not_other_attributes(home):
 
 async def test_editing_an_entity_is_no_reading(home):
     ar.async_get(home.hass).async_create("Hall")
+    lr.async_get(home.hass).async_create("Damp")
     entity = MockEntity(unique_id="a", name="a", should_poll=False)
     entity._attr_state = "60"  # noqa: SLF001
     await MockEntityPlatform(home.hass, domain="sensor").async_add_entities([entity])
