@@ -76,10 +76,10 @@ class _Schema(vol.Schema):
         self._form = form
 
     @override
-    def __call__(self, data: Any) -> Any:
+    def __call__(self, data: Any, **more: Any) -> Any:
         answer = self._form.with_emptied(data)
         hidden = {name: answer.pop(name) for name in self._form.hidden.keys() & answer}
-        return super().__call__(answer) | hidden
+        return super().__call__(answer, **more) | hidden
 
 
 def suggesting(name: str, value: Any) -> vol.Marker:

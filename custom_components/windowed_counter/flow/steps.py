@@ -175,7 +175,7 @@ class CounterSteps(ConfigEntryBaseFlow):
             if error is None and not is_whole:
                 self._options, self._refusal = options, None
                 return None
-            self._refusal = error and Refusal(form, user_input, options, error)
+            self._refusal = Refusal(form, user_input, options, error) if error else None
             # The frontend sends no section that was empty when it was shown, so what
             # has been emptied must not be there to come back with the next answer.
             for name in form.rare.keys() - options.keys():
