@@ -13,11 +13,11 @@ import pytest
 from custom_components.windowed_counter.engine.counter import Counter
 from custom_components.windowed_counter.engine.editing import resume
 from custom_components.windowed_counter.engine.model import DAY, HOUR, NEVER, Settings
-from custom_components.windowed_counter.engine.records import CounterRecords
 from custom_components.windowed_counter.engine.rules import RULES
-from custom_components.windowed_counter.engine.tables import Tables
+from custom_components.windowed_counter.storage.format import CounterRecords
 from custom_components.windowed_counter.storage.lines import lines_of_changes, read_line
 from custom_components.windowed_counter.storage.shorthand import expand
+from custom_components.windowed_counter.storage.tables import Tables
 
 from ..home import ROOT
 from .brute_force import Model

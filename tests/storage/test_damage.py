@@ -7,12 +7,12 @@ from itertools import accumulate
 import pytest
 
 from custom_components.windowed_counter.engine.marks import AllMarks
-from custom_components.windowed_counter.engine.tables import (
+from custom_components.windowed_counter.storage.journal import Journal
+from custom_components.windowed_counter.storage.tables import (
     Tables,
     in_pieces,
     marks_record,
 )
-from custom_components.windowed_counter.storage.journal import Journal
 
 from ..home import FIXTURES
 

@@ -14,8 +14,7 @@ from homeassistant.core import CALLBACK_TYPE, Context
 from homeassistant.helpers import device_registry as dr
 
 from ..engine.counter import Counter
-from ..engine.model import MINUTE, NEVER, SECOND, bare_candidate
-from ..engine.tables import Record
+from ..engine.model import MINUTE, NEVER, SECOND, Record, bare_candidate
 from ..fleet.fleet import Fleet
 from ..fleet.model import (
     Alert,

@@ -1,6 +1,6 @@
 """The vocabulary that the engine shares with its callers."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Final, Literal, TypedDict
 
@@ -35,6 +35,9 @@ type EventType = Literal[
     "cooldownstarted",
     "cooldownended",
 ]
+type Record = Sequence[Any]
+"""One change in the saved state: a table, a key and a value. None deletes the key."""
+
 type Fields = Mapping[str, Any] | None
 """What one event has besides the fields that all events have."""
 type Doubt = Callable[[float, float], bool]

@@ -13,8 +13,7 @@ down.
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any, Final
 
-from ..engine.model import DAY, HOUR, NEVER
-from ..engine.tables import Record
+from ..engine.model import DAY, HOUR, NEVER, Record
 from .device import Device, Household
 from .dropouts import Dropouts
 from .model import (

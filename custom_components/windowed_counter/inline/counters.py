@@ -25,13 +25,12 @@ from homeassistant.util.hass_dict import HassKey
 from ..const import DOMAIN
 from ..engine.cycle import Cycle
 from ..engine.editing import Before, resume
-from ..engine.model import Candidate, EventType, Fields, Reason, Settings
-from ..engine.records import CounterRecords
-from ..engine.tables import Record
+from ..engine.model import Candidate, EventType, Fields, Reason, Record, Settings
 from ..engine.windows import window_of
 from ..runtime.core import Core
 from ..runtime.envelope import Envelope, build_envelope
 from ..storage.files import async_load_journal
+from ..storage.format import CounterRecords
 from ..storage.journal import Journal
 from ..storage.pause import backup_pause
 from .owner import InlineOwner

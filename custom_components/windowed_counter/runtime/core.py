@@ -12,11 +12,17 @@ from homeassistant.util import dt as dt_util
 from ..engine.counter import Counter
 from ..engine.cycle import Cycle
 from ..engine.editing import Before
-from ..engine.model import MAX_LIVE_KEYS, MAX_LIVE_MARKS, EventType, Fields, Settings
+from ..engine.model import (
+    MAX_LIVE_KEYS,
+    MAX_LIVE_MARKS,
+    EventType,
+    Fields,
+    Record,
+    Settings,
+)
 from ..engine.problems import Problems
-from ..engine.records import CounterRecords
 from ..engine.rules import RULES
-from ..engine.tables import Record
+from ..storage.format import CounterRecords
 from ..storage.journal import Journal
 from ..storage.saver import Saver
 from .clock import Clock

@@ -14,7 +14,7 @@ from ..const import (
     EVENT_QUERY,
     EVENT_TRIGGERED,
 )
-from ..engine.tables import Record
+from ..engine.model import Record
 from .envelope import Envelope
 
 # These events are fired a second time under a name that the recorder keeps.

@@ -24,14 +24,15 @@ from ..engine.model import (
     Candidate,
     EventType,
     Fields,
+    Record,
     bare_candidate,
 )
-from ..engine.tables import Record, Tables
 from ..settings.options import DeviceSource, Options
 from ..settings.values import as_duration
 from ..sources.conditions import Conditions
 from ..storage.files import async_close_journal
 from ..storage.journal import Journal
+from ..storage.tables import Tables
 from .clock import wall_time
 from .core import Core
 from .display import Display

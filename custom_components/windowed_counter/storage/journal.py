@@ -21,10 +21,11 @@ from pathlib import Path
 from threading import Lock
 from typing import Final
 
-from ..engine.tables import Record, Tables
+from ..engine.model import Record
 from . import version2, version3
 from .lines import line_of, lines_of_changes, lines_of_state, read_line, salvage
 from .shorthand import expand
+from .tables import Tables
 
 VERSION: Final = 4
 

@@ -11,8 +11,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Final
 
-from ..engine.tables import Record, in_pieces
+from ..engine.model import Record
 from .shorthand import shorten
+from .tables import in_pieces
 
 _LINE_BYTES: Final = 1024
 # Home Assistant's JSON library refuses some text and deep nesting. This one takes all.

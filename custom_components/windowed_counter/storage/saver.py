@@ -18,9 +18,8 @@ from homeassistant.helpers.singleton import singleton
 
 from ..const import DOMAIN
 from ..engine.budget import Budget
-from ..engine.model import EventType, Fields, Settings
+from ..engine.model import EventType, Fields, Record, Settings
 from ..engine.problems import Problems
-from ..engine.tables import Record
 from .journal import Journal
 from .pause import backup_pause
 

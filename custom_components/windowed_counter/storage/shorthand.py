@@ -9,7 +9,7 @@ left off the end. Nothing in it refers to an earlier line, which damage may have
 from collections.abc import Iterable, Iterator
 from typing import Any, Final
 
-from ..engine.tables import Record
+from ..engine.model import Record
 
 _COUNT: Final = "+"
 _MOST_RECORDS: Final = 8

@@ -15,8 +15,7 @@ from homeassistant.helpers.storage import Store
 
 from ..const import DOMAIN
 from ..engine.detectors.numbers import ThresholdFilter
-from ..engine.model import DAY, NEVER
-from ..engine.tables import Record
+from ..engine.model import DAY, NEVER, Record
 from ..settings.fingerprint import unordered
 from ..settings.options import EntitySource, Options
 from ..settings.values import MAX_COUNT_LIMIT, MAX_DURATION, parse_text, parse_texts

@@ -7,10 +7,10 @@ from typing import Any
 
 from homeassistant.helpers import config_validation as cv
 
-from ..engine.tables import Tables
 from ..settings.fingerprint import chosen_fields, unordered
 from ..settings.options import DeviceSource, EntitySource, Options
 from ..settings.values import parse_text
+from .tables import Tables
 
 
 def upgrade(tables: Tables) -> None:

@@ -3,9 +3,9 @@
 from typing import Any
 
 from ..engine.rules import RULES
-from ..engine.tables import Tables
 from ..fleet.model import HUB, hub_of
 from ..settings.options import DeviceSource, Options
+from .tables import Tables
 
 _CYCLE_TABLES = ("cycle", "total", "last", "marks")
 

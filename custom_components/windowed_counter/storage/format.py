@@ -6,15 +6,15 @@ from itertools import islice
 from operator import attrgetter
 from typing import Any, Final
 
-from . import seen
-from .counter import Counter
-from .cycle import Cycle
-from .editing import Before
-from .habit import Habit
-from .marks import AllMarks, new_marks, newest
-from .model import NEVER
-from .tables import Record, Tables, marks_record
-from .windows import CalendarWindow, Window, window_of
+from ..engine import seen
+from ..engine.counter import Counter
+from ..engine.cycle import Cycle
+from ..engine.editing import Before
+from ..engine.habit import Habit
+from ..engine.marks import AllMarks, new_marks, newest
+from ..engine.model import NEVER, Record
+from ..engine.windows import CalendarWindow, Window, window_of
+from .tables import Tables, marks_record
 
 _SAVED_FIELDS: Final = tuple(
     field.name

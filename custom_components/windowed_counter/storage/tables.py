@@ -2,14 +2,12 @@
 
 import sys
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import batched
 from typing import Any, Final
 
-from .marks import AllMarks, LatestMarks, Mark, Marks, new_marks
-
-type Record = Sequence[Any]
-"""A table's name, a key in that table, and the key's new value. None deletes it."""
+from ..engine.marks import AllMarks, LatestMarks, Mark, Marks, new_marks
+from ..engine.model import Record
 
 # The values in these tables are marks. A record for one adds the newest marks and says
 # how many are live, so it stays small however many there are. It also gives the time of
