@@ -74,11 +74,11 @@ def _backdate(bench: Rig, period: int) -> None:
         turn = place * period * 1000 // len(_SOURCES)
         for cycle in counter.cycles.values():
             marks = [
-                (key, at + turn - (len(cycle.live) - number) * period * 1000)
-                for number, (key, at) in enumerate(cycle.live)
+                (key, at + turn - (len(cycle.counts.marks) - number) * period * 1000)
+                for number, (key, at) in enumerate(cycle.counts.marks)
             ]
-            cycle.live.clear()
-            cycle.live.extend(marks)
+            cycle.counts.marks.clear()
+            cycle.counts.marks.extend(marks)
             counter.cycles.note(cycle, len(marks))
         counter.schedule_all()
 

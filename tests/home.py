@@ -17,6 +17,9 @@ from pytest_homeassistant_custom_component.common import (
     async_mock_service,
 )
 
+from custom_components.windowed_counter.engine.model import Limits
+from custom_components.windowed_counter.runtime.core import LIMITS
+
 DOMAIN = "windowed_counter"
 START = datetime(2027, 3, 1, 10, 30, tzinfo=UTC)
 ROOT = Path(__file__).parent.parent
@@ -66,6 +69,10 @@ class Home:
     @property
     def iso_now(self):
         return dt_util.utcnow().isoformat()
+
+    def limit(self, **limits):
+        """Give the counters that are made from now on smaller limits."""
+        self.hass.data[LIMITS] = Limits(**limits)
 
     def begin_at(self, start):
         """Set the clock, and count seconds from there."""

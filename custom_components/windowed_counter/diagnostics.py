@@ -72,7 +72,7 @@ async def async_get_config_entry_diagnostics(
             for wall, _key, _state, outcome in runtime.recent
         ],
         "live_cycles": len(runtime.counter.cycles),
-        "key_limit_reached": runtime.counter.is_out_of_keys,
+        "key_limit_reached": runtime.counter.cycles.is_out_of_keys,
     }
 
 

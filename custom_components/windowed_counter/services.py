@@ -105,9 +105,9 @@ def _set_window(runtime: Runtime, call: ServiceCall) -> _Step:
 
 def _set_count(runtime: Runtime, call: ServiceCall) -> _Step:
     counter, key = runtime.counter, _cycle_key(runtime, call)
-    if counter.window.expires or counter.is_distinct:
+    if counter.window.expires or counter.settings.is_distinct:
         raise CounterError("count_cannot_be_set")
-    if counter.is_separate and not key:
+    if counter.settings.is_separate and not key:
         raise InvalidValue("key", "key_is_needed")
     count = parse_whole("count", call.data["count"], 0, MAX_COUNT)
     return partial(

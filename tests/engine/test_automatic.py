@@ -23,7 +23,7 @@ def count_every(subject, pace, until):
 
 def window_of(subject):
     counter = subject.counter
-    return counter.window.length_of(counter.cycle("a"), counter.now)
+    return counter.window.length_of(counter.cycle("a").watch)
 
 
 def triggers(subject):

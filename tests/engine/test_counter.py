@@ -11,7 +11,6 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from custom_components.windowed_counter.engine.counter import Counter
-from custom_components.windowed_counter.engine.editing import resume
 from custom_components.windowed_counter.engine.model import DAY, HOUR, NEVER, Settings
 from custom_components.windowed_counter.engine.rules import RULES
 from custom_components.windowed_counter.storage.format import CounterRecords
@@ -34,10 +33,10 @@ def candidate(key):
 class Subject:
     """The engine, reporting in the model's terms."""
 
-    def __init__(self, settings, zone=UTC):
+    def __init__(self, settings, zone=UTC, **more):
         self.events = []
         self.written, self.tables = Tables(), Tables()
-        self.counter = Counter(settings, self._heard)
+        self.counter = Counter(settings, self._heard, **more)
         self.counter.follow_clock(0, round(EPOCH.timestamp() * 1000), zone)
         self.records = CounterRecords(self.counter)
 
@@ -78,18 +77,20 @@ class Subject:
                 self.tables.apply(record)
 
     def save_and_restore(self):
-        self.records.note_ignored()
+        self.counter.cycles.note_ignored()
         self.save()
         old, compacted = self.counter, Tables()
         for record in self.tables.records():
             compacted.apply(record)
-        self.counter = Counter(old.settings, self._heard, old.now)
+        self.counter = Counter(
+            old.settings, self._heard, old.now, limits=old.cycles.limits
+        )
         self.records = CounterRecords(self.counter)
         before = self.records.restore(compacted, old.zone, old.wall_offset)
         # Sources tell a restored counter all this again, while it is still blind.
         for name in ("is_blind", "members", "out", "in_range"):
-            setattr(self.counter.seen, name, getattr(old.seen, name))
-        resume(self.counter, before, old.now, old.wall_offset, True)
+            setattr(self.counter.hearing, name, getattr(old.hearing, name))
+        self.counter.resume(old.now, before, old.wall_offset, True)
         assert self.counter.cycles == old.cycles
 
 
@@ -186,7 +187,7 @@ def test_agrees_with_brute_force(rule, mode, grouping):
             counter = subject.counter
             assert counter.shown_count() == model.shown_count()
             assert counter.cycles.keys() == model.tallies.keys()
-            assert counter.active.keys() == {
+            assert set(counter.active) == {
                 k for k, t in model.tallies.items() if t.active
             }
             assert (counter.previous_count or 0) == model.previous_count
@@ -231,7 +232,7 @@ def test_memory_does_not_grow_with_the_number_of_candidates():
 
 
 def test_the_minimum_gap_remembers_only_so_many_keys():
-    counter = Counter(Settings(1, 1, min_gap=10**9), lambda *_: None)
+    counter = Counter(Settings(1, 1, min_gap=10**9))
     for key in range(10_001):
         counter.count(0, candidate(str(key)))
     assert [counter.refusal(key) for key in "01"] == [None, "min_gap"]

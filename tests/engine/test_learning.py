@@ -5,8 +5,7 @@ from threading import Event
 import pytest
 
 from custom_components.windowed_counter.engine.counter import Counter
-from custom_components.windowed_counter.engine.filling import begin_counting
-from custom_components.windowed_counter.engine.learning import study, take_lessons
+from custom_components.windowed_counter.engine.learning import study
 from custom_components.windowed_counter.engine.model import (
     DAY,
     HOUR,
@@ -25,10 +24,10 @@ def test_only_a_member_with_an_automatic_window_learns(mode, learnt):
     for time in (-HOUR - 1, -1):
         for key in ("stays", "has left"):
             inputs.add(time, bare_candidate(key))
-    counter = Counter(settings, lambda *_: None)
+    counter = Counter(settings)
     counter.join(0, "stays")
-    begin_counting(counter, 0)
-    take_lessons(counter, 0, study(settings, inputs, True, Event()))
+    counter.begin_counting(0)
+    counter.take_lessons(0, study(settings, inputs, True, Event()))
     assert list(counter.cycles) == ["stays"]
-    assert list(counter.cycles["stays"].habit.days) == list(learnt)
-    assert not counter.seen.learns_until
+    assert list(counter.cycles["stays"].watch.habit.days) == list(learnt)
+    assert not counter.coverage.learns_until

@@ -1,33 +1,18 @@
 """What the engine does at its limits, which these tests make small."""
 
 from threading import Event
-from unittest.mock import patch
 
-import pytest
-
-from custom_components.windowed_counter.engine import counter as engine, filling
-from custom_components.windowed_counter.engine.filling import begin_counting, take_past
-from custom_components.windowed_counter.engine.model import DAY, Settings
+from custom_components.windowed_counter.engine.model import DAY, Limits, Settings
 from custom_components.windowed_counter.engine.replay import Inputs, Replay
-from custom_components.windowed_counter.engine.rules import too_rarely
 
 from .test_counter import Subject, candidate
 
-
-@pytest.fixture(autouse=True)
-def small_limits():
-    limits = {"MAX_LIVE_MARKS": 4, "MAX_LIVE_KEYS": 6}
-    with (
-        patch.multiple(engine, **limits),
-        patch.multiple(filling, **limits),
-        patch.object(too_rarely, "MAX_LIVE_KEYS", 6),
-    ):
-        yield
+SMALL = Limits(keys=6, marks=4)
 
 
 def counting(keys, **settings):
-    subject = Subject(Settings(99, 100, **{"rule": "tally", **settings}))
-    subject.counter.seen.has_past = True
+    settings = Settings(99, 100, **{"rule": "tally", **settings})
+    subject = Subject(settings, has_past=True, limits=SMALL)
     for time, key in enumerate(keys):
         subject.take(time, "count", key)
     return subject
@@ -41,20 +26,20 @@ def past_of(subject, keys):
     inputs = Inputs(-50, 0)
     for time, key in enumerate(keys, -50):
         inputs.add(time, candidate(key))
-    return Replay(subject.counter.settings, inputs, Event()).counter
+    return Replay(subject.counter.settings, inputs, Event(), limits=SMALL).counter
 
 
 def test_the_oldest_counts_of_any_key_are_dropped():
     subject = counting("abbaccc", grouping="separate")
     assert counts(subject) == {"a": 1, "c": 3}
-    assert subject.counter.seen.short_until == 102
+    assert subject.counter.coverage.short_until == 102
 
 
 def test_a_calendar_window_counts_on_without_marks():
     subject = counting("abcde" + "a" * 20, grouping="separate", window_mode="day")
     subject.save_and_restore()
     assert (counts(subject)["a"], subject.counter.cycles.count_marks()) == (21, 5)
-    assert subject.counter.seen.short_until < 0
+    assert subject.counter.coverage.short_until < 0
     subject.run_to(DAY)
     assert counts(subject) == {}
 
@@ -62,32 +47,32 @@ def test_a_calendar_window_counts_on_without_marks():
 def test_members_beyond_the_key_limit_are_not_watched():
     subject = counting("", rule="too_rarely", grouping="separate")
     subject.counter.set_members(0, "abcdefg")
-    assert (len(counts(subject)), subject.counter.is_out_of_keys) == (6, True)
+    assert (len(counts(subject)), subject.counter.cycles.is_out_of_keys) == (6, True)
 
 
 def test_the_past_is_held_to_the_same_limits():
     subject = counting("", grouping="separate")
-    begin_counting(subject.counter, 0)
+    subject.counter.begin_counting(0)
     for key in "aaab":
         subject.take(1, "count", key)
-    take_past(subject.counter, 2, past_of(subject, "aazz"))
+    subject.counter.take_past(2, past_of(subject, "aazz"))
     assert counts(subject) == {"a": 3, "b": 1}
 
 
 def test_the_past_brings_no_key_beyond_the_limit():
     subject = counting("", rule="too_rarely", grouping="separate")
     subject.counter.set_members(0, "abcdef")
-    begin_counting(subject.counter, 0)
-    take_past(subject.counter, 2, past_of(subject, "az"))
+    subject.counter.begin_counting(0)
+    subject.counter.take_past(2, past_of(subject, "az"))
     assert counts(subject) == dict.fromkeys("bcdef", 0) | {"a": 1}
 
 
 def test_a_watch_that_was_restarted_during_the_fill_stays_restarted():
     subject = counting("", rule="too_rarely")
-    begin_counting(subject.counter, 0)
+    subject.counter.begin_counting(0)
     subject.counter.set_disabled(1, True)
     subject.counter.set_disabled(2, False)
-    take_past(subject.counter, 3, past_of(subject, ""))
+    subject.counter.take_past(3, past_of(subject, ""))
     subject.run_to(200)
     assert subject.events[-1][:2] == (102, "triggered")
 

@@ -151,7 +151,7 @@ async def test_a_short_history_counts_as_watched(home, pause, before, after):
 async def test_a_chatty_source_learns_no_silence_that_it_never_had(home):
     await live(home, [1 / 12] * 300)
     await add(home, REPORTS)
-    assert home.entry.runtime_data.counter.cycle().habit.longest == 300_000
+    assert home.entry.runtime_data.counter.cycle().watch.habit.longest == 300_000
     assert await hours_of(home) == 2
 
 

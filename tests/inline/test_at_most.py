@@ -239,9 +239,9 @@ async def test_a_bad_option_is_refused_by_name(home, options, named):
 
 
 async def test_too_many_keys_are_refused_with_a_repair(home):
+    home.limit(keys=2)
     calls = await home.automate(automation([at_most(key="{{ trigger.event.data.k }}")]))
-    with patch(f"custom_components.{DOMAIN}.engine.counter.MAX_LIVE_KEYS", 2):
-        await burst(home, *[{"k": key} for key in "abc"])
+    await burst(home, *[{"k": key} for key in "abc"])
     assert (len(calls), list(home.issues)) == (2, ["key_limit"])
 
 

@@ -1,7 +1,6 @@
 """A repair about a trigger or a condition leads to the automations that use it."""
 
 import json
-from unittest.mock import patch
 
 from homeassistant.helpers import issue_registry as ir
 
@@ -55,10 +54,10 @@ async def test_a_trigger_with_no_counter_names_its_automations(home, reload):
 
 
 async def test_the_repair_for_too_many_keys_goes_with_the_keys(home):
+    home.limit(keys=2)
     await home.automate(automation([at_most(key=KEY)], alias="Doorbell"))
-    with patch(f"custom_components.{DOMAIN}.engine.counter.MAX_LIVE_KEYS", 2):
-        for key in "abc":
-            await burst(home, {"k": key})
+    for key in "abc":
+        await burst(home, {"k": key})
     assert read(home)[1].endswith("- [`Doorbell`](/config/automation/edit/go)")
     await home.wait(61)
     assert not home.issues

@@ -1,7 +1,5 @@
 """What the four newer rules show, and how they answer."""
 
-from unittest.mock import patch
-
 import pytest
 from homeassistant.config_entries import ConfigEntryState
 from homeassistant.exceptions import ServiceValidationError
@@ -169,11 +167,11 @@ async def test_lists_of_keys_are_bounded(home):
 
 
 async def test_too_many_live_counts_raise_a_repair_until_they_would_have_expired(home):
+    home.limit(marks=2)
     await home.add(rule="tally", window=100)
-    with patch(f"custom_components.{DOMAIN}.engine.counter.MAX_LIVE_MARKS", 2):
-        for _ in range(3):
-            await home.act("count")
-            await home.wait(10)
+    for _ in range(3):
+        await home.act("count")
+        await home.wait(10)
     assert (home.count, home.problem) == (2, "too_many_counts")
     await home.until(110)
     assert not home.issues

@@ -1,36 +1,119 @@
-"""What can be asked of a counter, and done to it. `machine.py` says how it works."""
+"""The counter: every input that it takes, and every step that follows from one.
 
-from collections.abc import Collection
+Theory of operation
+===================
+
+A counter holds cycles. `separate` grouping runs one for each key, and the other
+groupings run one for all keys. A cycle has three parts: its live `Counts`, its
+`Episode` if it is in one, and its `Watch` for silence. Each part is changed only by
+the file that defines it, and only when this file says so.
+
+Every input does the same three things.
+
+1. It lets whatever is due happen first (`advance`). So a count that expires at the
+   very moment of a new one is gone before that is counted.
+2. It changes a cycle, and works out when that cycle is next due (`_schedule`).
+3. It asks the rule what the count now means, and acts on that (`_judge`, `_pulse`).
+
+A cycle with nothing left in it is forgotten, unless the rule keeps it. The `Window`
+says when counts expire, `Hearing` which sources can be heard, and `Coverage` how far
+back the counter knows.
+
+The counter has no clock. Its caller gives the time with each input, and calls
+`advance` when `due` has come. Each event goes to the listener, with its cycle as it
+stands just after that event. The listener copies what it needs, and must not give the
+counter an input.
+"""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
-from datetime import tzinfo
+from datetime import UTC, tzinfo
 from heapq import nsmallest
 from operator import itemgetter
-from typing import Final
+from typing import Any, Final
 
-from .cycle import Cycle
-from .machine import Machine
-from .marks import rename_marks
+from .coverage import Coverage
+from .cycles import Cycle, Cycles
+from .episode import Episode
+from .hearing import Hearing
+from .marks import RecentKeys, newest
 from .model import (
+    ALL_CLEARS,
     MAX_COUNT,
-    MAX_LIVE_KEYS,
-    MAX_LIVE_MARKS,
+    MINUTE,
     NEVER,
+    USUAL_LIMITS,
     Candidate,
     Cause,
+    Doubt,
     EventType,
     Fields,
+    Limits,
     Reason,
+    Settings,
     State,
+    Wait,
 )
-from .windows import Window
+from .rules import rule_of
+from .snapshot import InForce, Snapshot
+from .watch import Watch
+from .windows import Window, window_of
+
+type Listener = Callable[[EventType, Cycle, Fields], None]
+"""Hears an event's type, its cycle, and any fields that this event adds."""
 
 _IGNORED: Final = {"ignored": True}
+_BY_TIME: Final = {"source": "internal"}
+_LONGEST_DOUBT: Final = 2 * MINUTE
 
 
-class Counter(Machine):
-    """Takes candidates and commands, and answers questions."""
+class Counter:
+    """Takes inputs, tells a listener what comes of them, and answers questions."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        listener: Listener = lambda *_: None,
+        now: int = 0,
+        has_past: bool = False,
+        limits: Limits = USUAL_LIMITS,
+    ) -> None:
+        self.settings = settings
+        self.rule, self.window = rule_of(settings), window_of(settings)
+        self.disabled = False
+        self._emit = listener
+
+        self.now = now
+        # Nothing happens by itself before this time.
+        self.due = self.next_heartbeat = NEVER
+        # Wall time minus the counter's own time, and the time zone of the calendar.
+        self.wall_offset = 0
+        self.zone: tzinfo = UTC
+
+        self.cycles = Cycles(self._rank, settings.is_distinct, limits)
+        self.coverage = Coverage(has_past)
+        self.hearing = Hearing(settings.is_separate)
+        # The keys that were counted within the minimum gap.
+        self.recent = RecentKeys()
+        # This one is a wall time, so that setting the clock does not move it.
+        self.last_triggered: int | None = None
+        # The counter's time and the wall time of the last count.
+        self.last_count: Sequence[int] = ()
+        # The count at the end of the last calendar period, or at the last reset.
+        self.previous_count: int | None = None
+        self._open_shared_watch()
 
     # Questions, which change nothing.
+
+    @property
+    def wall_time(self) -> int:
+        """Return the present as a wall time."""
+        return self.now + self.wall_offset
+
+    @property
+    def active(self) -> Collection[str]:
+        """Return the keys that are in an episode, the longest first."""
+        return self.cycles.active
 
     @property
     def count_limit(self) -> int | None:
@@ -40,88 +123,429 @@ class Counter(Machine):
     @property
     def needs_key(self) -> bool:
         """Return whether a candidate with no key would begin a watch of nobody."""
-        return self.is_separate and self.rule.watches
+        return self.settings.is_separate and self.rule.watches
+
+    @property
+    def in_force(self) -> InForce:
+        """Return what the counter goes by."""
+        return InForce(self.rule, self.window, self.settings.grouping)
+
+    @property
+    def doubt(self) -> Doubt | None:
+        """Return how to tell a cached value, if values are taken for signs of life."""
+
+        def is_doubtful(came_back: float, at: float) -> bool:
+            span = min(_LONGEST_DOUBT, self.window.length / 10)
+            return abs(at - came_back) < span or abs(at - self.hearing.woke_at) < span
+
+        return is_doubtful if self.rule.watches else None
+
+    def cycle(self, key: str | None = None) -> Cycle:
+        """Return a key's cycle or, with no key, the one that most deserves a look."""
+        if key is None:
+            return self.cycles.foremost()
+        key = key if self.settings.is_separate else ""
+        return self.cycles.get(key) or self.cycles.new(key)
+
+    def worst(self, number: int) -> list[Cycle]:
+        """Return up to this many cycles, those that most deserve attention first."""
+        return nsmallest(number, self.cycles.values(), key=self._rank)
 
     def state_of(self, cycle: Cycle) -> State:
         """Return a cycle's phase, or the rule's verdict if it has one."""
-        if cycle.active_since is not None:
+        if cycle.episode:
             return "active"
-        return "full" if self.rule.is_full(cycle.count) else cycle.phase
+        return "full" if self.rule.is_full(cycle.count) else cycle.counts.phase
 
     def state(self) -> State:
         """Return the state of the counter as a whole."""
-        return "active" if self.active else self.state_of(self.cycle())
+        return "active" if self.cycles.active else self.state_of(self.cycle())
 
-    def next_change(self) -> tuple[int, Cycle]:
-        """Return when time alone will change the state, and the deciding cycle."""
-        state, rule = self.state(), self.rule
-        # One silent key turns a watch on. Any other state lasts while a key is in it.
-        is_watching = rule.watches and not self.active
-        changes = [
-            (rule.next_change(self, cycle), cycle)
-            for cycle in self.cycles.values()
-            if is_watching or self.state_of(cycle) == state
-        ]
-        pick = min if is_watching else max
-        return pick(changes, key=itemgetter(0), default=(NEVER, self.resting))
-
-    def worst(self, number: int) -> list[Cycle]:
-        """Return up to this many cycles by rank, but those in an episode first."""
-        return nsmallest(number, self.cycles.values(), key=self.rank)
+    def shown_count(self) -> int:
+        """Return the worst cycle's count or, with no limit to rank by, the sum."""
+        if self.settings.is_judged:
+            return len(self.active)
+        return self.cycle().count if self.count_limit else self.cycles.count_all()
 
     def refusal(self, key: str) -> Reason | None:
         """Return why a candidate with this key would be ignored now, if it would."""
         if self.disabled:
             return "disabled"
-        cycle = self.cycles.get(key if self.is_separate else "")
-        if cycle is not None and cycle.phase == "cooldown":
+        cycle = self.cycles.get(key if self.settings.is_separate else "")
+        if cycle and cycle.counts.phase == "cooldown":
             return "cooldown"
         gap = self.settings.min_gap
         if gap and self.recent.get(key, -NEVER) > self.now - gap:
             return "min_gap"
         if cycle is None:
-            return "key_limit" if len(self.cycles) >= MAX_LIVE_KEYS else None
+            return None if self.cycles.has_room else "key_limit"
         count = cycle.count
         return "limit" if self.rule.is_full(count) or count >= MAX_COUNT else None
 
-    # Inputs.
+    def waits_for(self, cycle: Cycle) -> Wait | None:
+        """Return what holds an episode whose count has fallen far enough."""
+        episode, rule = cycle.episode, self.rule
+        if not (episode and rule.holds_episodes) or rule.stays_on(cycle.count):
+            return None
+        is_held = self.now < episode.held_until
+        return self.hearing.wait_of(cycle.key) or ("time" if is_held else None)
+
+    def next_change_of(self, cycle: Cycle) -> int:
+        """Return when time alone will change a cycle's state, or `NEVER`."""
+        may_be_held = cycle.episode and self.rule.holds_episodes
+        if may_be_held and self.hearing.wait_of(cycle.key):
+            return NEVER
+        return self.rule.next_change(cycle, self.window)
+
+    def next_change(self) -> tuple[int, Cycle]:
+        """Return when time alone will change the state, and the deciding cycle."""
+        state = self.state()
+        # One silent key turns a watch on. Any other state lasts while a key is in it.
+        is_watching = self.rule.watches and not self.active
+        changes = [
+            (self.next_change_of(cycle), cycle)
+            for cycle in self.cycles.values()
+            if is_watching or self.state_of(cycle) == state
+        ]
+        pick = min if is_watching else max
+        return pick(changes, key=itemgetter(0), default=(NEVER, self.cycles.resting))
+
+    def _rank(self, cycle: Cycle) -> tuple[bool, tuple[int, int]]:
+        return cycle.episode is None, self.rule.rank(cycle)
+
+    # Time.
+
+    def advance(self, now: int, cause: Cause = "time") -> None:
+        """Let everything happen that is due by `now`."""
+        self.now = now
+        if now < self.due:
+            return
+        window = self.window
+        if now >= window.deadline:
+            # The period's count is kept before it expires, unless another has passed.
+            self.previous_count = (
+                self.shown_count() if window.has_just_ended(now) else 0
+            )
+        while (cycle := self.cycles.soonest()) and cycle.due <= now:
+            self._attend(cycle, cause)
+        if self.previous_count:
+            window.begin(now)
+        if self.next_heartbeat <= now:
+            # One beat stands for all that a stall made it miss.
+            period, missed = self.settings.heartbeat, now - self.next_heartbeat
+            self.next_heartbeat = now + period - missed % period
+            self._emit("query", self.cycle(), _BY_TIME)
+        self.due = min(cycle.due if cycle else NEVER, self.next_heartbeat, self._lapse)
+
+    @property
+    def _lapse(self) -> int:
+        """Return when another period's end will make the previous count zero."""
+        return self.window.deadline if self.previous_count else NEVER
+
+    def follow_clock(self, now: int, wall_offset: int, zone: tzinfo) -> None:
+        """Take note of the system clock and the time zone, if they have changed."""
+        self._set_clock(now, wall_offset)
+        self.zone = zone
+        self.window.follow_clock(now, wall_offset, zone)
+        self._schedule_all()
+
+    def _set_clock(self, now: int, wall_offset: int) -> None:
+        self.coverage.note_pause(now + self.wall_offset, now + wall_offset)
+        self.now, self.wall_offset = now, wall_offset
+
+    # The life of a cycle.
+
+    def _open(self, key: str) -> Cycle:
+        """Return a new cycle, which the counter holds once it is scheduled."""
+        if self.settings.heartbeat and not self.cycles:
+            self.next_heartbeat = self.now + self.settings.heartbeat
+            self.due = min(self.due, self.next_heartbeat)
+        cycle = self.cycles.new(key)
+        self._restart_watch(cycle, self.now)
+        self.window.begin_learning(cycle.watch, self.now, self.cycles.retired.get(key))
+        return cycle
+
+    def _open_shared_watch(self) -> None:
+        """Begin to watch for silence, which needs a cycle before any count."""
+        if self.rule.watches and not self.settings.is_separate:
+            self._schedule(self._open(""))
+
+    def _restart_watch(self, cycle: Cycle, since: int) -> None:
+        if self.rule.watches:
+            cycle.watch.restart(since)
+
+    def _schedule(self, cycle: Cycle) -> None:
+        """Drop a cycle's expired counts, and work out when it is next due."""
+        now, window, counts = self.now, self.window, cycle.counts
+        counts.expire(now, window, window.length_of(cycle.watch))
+        due = counts.ends
+        if cycle.episode and now < cycle.episode.held_until < due:
+            due = cycle.episode.held_until
+        first = self.rule.first_verdict(cycle, window)
+        if now < first < due and not self.disabled:
+            due = first
+        self.cycles.plan(cycle, due)
+        self.due = min(self.due, due)
+
+    def _schedule_all(self) -> None:
+        """Schedule each cycle anew, and leave due those that need a new verdict."""
+        self.due = min(self.due, self._lapse)
+        for cycle in self.cycles.values():
+            was_due, count = cycle.due <= self.now, cycle.count
+            self._schedule(cycle)
+            if was_due or cycle.count != count:
+                self.cycles.plan(cycle, self.now)
+                self.due = self.now
+
+    def _attend(self, cycle: Cycle, cause: Cause) -> None:
+        """Deal with a cycle that is due."""
+        counts = cycle.counts
+        self._schedule(cycle)
+        if counts.ends > self.now:
+            self._judge(cycle, cause)
+        elif counts.phase == "cooldown":
+            counts.empty()
+            self._emit("cooldownended", cycle, _BY_TIME)
+        else:
+            counts.empty()
+            fields = _BY_TIME | {"total": counts.total}
+            self._judge(cycle, cause, "windowexpired", fields)
+        if counts.phase == "idle":
+            self._settle(cycle)
+
+    def _settle(self, cycle: Cycle) -> None:
+        """Schedule a cycle, or forget it if nothing is left of it."""
+        if cycle.counts.phase != "idle" or self.rule.keeps(cycle):
+            self._schedule(cycle)
+        else:
+            self._forget(cycle)
+
+    def _dismiss(self, cycle: Cycle, cause: Cause, more: Fields = None) -> None:
+        """Forget a cycle, whatever it holds."""
+        self._end_episode(cycle, cause, more=more)
+        cycle.counts.empty()
+        self._forget(cycle)
+
+    def _forget(self, cycle: Cycle) -> None:
+        self.cycles.forget(cycle)
+        if not self.cycles:
+            self.next_heartbeat, self.due = NEVER, self._lapse
+
+    # Pulses.
+
+    def _pulse(self, cycle: Cycle) -> None:
+        counts, fields = cycle.counts, self._note_trigger(cycle)
+        if not self.rule.starts_over:
+            # The earlier counts have had pulses of their own.
+            keys = [key for key, _ in newest(counts.marks, 1) if key]
+            self._emit("triggered", cycle, fields | {"counted_keys": keys})
+            return
+        counts.empty()
+        self._emit("triggered", cycle, fields)
+        if cooldown := self.settings.cooldown:
+            self.cycles.clear_resting()
+            counts.cool_down(self.now + cooldown)
+            self._emit("cooldownstarted", cycle, _BY_TIME)
+        self._settle(cycle)
+
+    def _pulse_at_limit(self) -> None:
+        """Give the pulses that a new limit, or a count that was set, has made due."""
+        while self.rule.starts_over and self.rule.pulses((cycle := self.cycle()).count):
+            self._pulse(cycle)
+
+    def _note_trigger(self, cycle: Cycle) -> dict[str, Any]:
+        """Take note of a trigger, and return the fields of its event."""
+        counts, self.last_triggered = cycle.counts, self.wall_time
+        fields = {
+            "total": counts.total,
+            "live_count": counts.size,
+            "marks": counts.marks,
+        }
+        if counts.unmarked:
+            # The marks that are left cannot tell when the first count was made.
+            return fields | {"span": (self.now - counts.started) / 1000}
+        return fields
+
+    # The life of an episode: it is judged, it begins, it may be held, and it ends.
+
+    def _judge(
+        self,
+        cycle: Cycle,
+        cause: Cause,
+        event: EventType | None = None,
+        fields: Fields = None,
+    ) -> None:
+        """Begin or end a cycle's episode if the rule says so, after firing `event`."""
+        # No verdict is given while the recorder is asked for missing counts.
+        is_known = self.coverage.gap_ends is None
+        if cycle.episode:
+            cycle.episode.note_count(cycle.count)
+            if self.disabled or (is_known and self._is_over(cycle, cause)):
+                self._end_episode(cycle, cause, event, fields)
+                self._settle(cycle)
+                return
+        elif (
+            is_known
+            and not self.disabled
+            and self.rule.begins(cycle, self.window, self.now)
+        ):
+            # A candidate gives one event only, so `triggered` replaces `counted`.
+            self._begin_episode(
+                cycle, cause, None if event == "counted" else event, fields
+            )
+            return
+        if event:
+            self._emit(event, cycle, fields)
+
+    def _judge_all(self, cause: Cause) -> None:
+        self.advance(self.now, cause)
+        for cycle in list(self.cycles.values()):
+            self._judge(cycle, cause)
+
+    def _begin_episode(
+        self,
+        cycle: Cycle,
+        cause: Cause,
+        event: EventType | None = None,
+        fields: Fields = None,
+    ) -> None:
+        self.cycles.set_episode(cycle, Episode(self.now, self.wall_time, cycle.count))
+        if event:
+            self._emit(event, cycle, fields)
+        self._emit("triggered", cycle, self._note_trigger(cycle) | _source(cause))
+        self._review_hold(cycle, "time")
+
+    def _review_hold(self, cycle: Cycle, cause: Cause) -> None:
+        """Hold an episode or let it end, now that more or less can be heard."""
+        episode, hearing = cycle.episode, self.hearing
+        if not (episode and self.rule.holds_episodes):
+            return
+        if hearing.is_separate and cycle.key in (hearing.members or ()):
+            # The episode must end if its source leaves, even while the counter is away.
+            self.cycles.note_member(cycle)
+        is_bad = self.rule.stays_on(cycle.count)
+        if hearing.misses(cycle.key):
+            episode.lose_sight(self.now, earns_hold=is_bad)
+        else:
+            episode.regain_sight(self.now, self.window.longest_hold)
+        if cause == "count" and not (is_bad or hearing.is_blind):
+            episode.release()
+        self._schedule(cycle)
+        if not self.waits_for(cycle):
+            self._judge(cycle, cause)
+
+    def _review_holds(self, key: str | None, cause: Cause = "time") -> None:
+        """Review the episodes that one source has a part in, or all."""
+        is_of_one = key is not None and self.settings.is_separate
+        for each in [key or ""] if is_of_one else list(self.active):
+            if each in self.active:
+                self._review_hold(self.cycles[each], cause)
+
+    def _is_over(self, cycle: Cycle, cause: Cause) -> bool:
+        """Return whether an episode should end. Only an all-clear can be held."""
+        if self.rule.stays_on(cycle.count):
+            return False
+        return cause not in ALL_CLEARS or not self.waits_for(cycle)
+
+    def _end_episode(
+        self,
+        cycle: Cycle,
+        cause: Cause,
+        event: EventType | None = None,
+        fields: Fields = None,
+        more: Fields = None,
+    ) -> None:
+        """End any episode, after firing `event`. `more` are fields for `cleared`."""
+        if episode := cycle.episode:
+            self.cycles.set_episode(cycle, None)
+        if event:
+            self._emit(event, cycle, fields)
+        if episode:
+            duration = episode.duration(self.now, self.wall_offset) / 1000
+            ended = {"cause": cause, "peak": episode.peak, "duration": duration}
+            self._emit("cleared", cycle, {**ended, **_source(cause), **(more or {})})
+
+    def flag(self, now: int, candidate: Candidate) -> None:
+        """Begin a key's episode, because its source says so."""
+        self.advance(now)
+        cycle = self._open(candidate["key"] or "")
+        cycle.counts.describe(candidate)
+        self._schedule(cycle)
+        self._begin_episode(cycle, "time")
+
+    def unflag(self, now: int, key: str, cause: Cause, fields: Fields = None) -> None:
+        """Forget a key and end any episode of it, because its source says so."""
+        self.advance(now)
+        if cycle := self.cycles.get(key):
+            self._dismiss(cycle, cause, fields)
+
+    # Candidates.
 
     def count(self, now: int, candidate: Candidate) -> Reason | None:
         """Count a candidate, or ignore it and return why."""
-        self.now = now
-        if now >= self.due:
-            self.advance(now)
+        self.advance(now)
+        settings, window, cycles = self.settings, self.window, self.cycles
         key = candidate["key"] or ""
-        cycle = self.cycles.get(key if self.is_separate else "")
+        cycle = cycles.get(key if settings.is_separate else "")
         if reason := self.refusal(key):
             self._ignore(cycle, candidate, reason)
             return reason
-        if self.settings.min_gap:
-            self._note_recent(key)
 
-        cycle = cycle or self.open(key if self.is_separate else "")
-        if learns := self.window.learns:
-            self.window.learn(cycle, now)
-        if is_first := cycle.phase == "idle":
-            self._begin(cycle)
-        elif not (self.window.expires or self.is_distinct):
-            # The latest mark stays, to tell when and where the last count was made.
-            cycle.unmarked += len(cycle.live)
-            cycle.live.clear()
-        cycle.live.append((key, now))
-        cycle.total += 1
-        cycle.last_counted = candidate
+        if settings.min_gap:
+            self.recent.note(key, now, settings.min_gap, cycles.limits.keys)
+        cycle = cycle or self._open(key if settings.is_separate else "")
+        counts = cycle.counts
+        has_learnt = window.learn(cycle.watch, now)
+        if is_first := counts.phase == "idle":
+            window.begin(now)
+            counts.begin(now)
+        while not (window.expires or settings.is_distinct) and counts.marks:
+            # Only the latest mark is needed, to tell when the last count was made.
+            counts.unmark_oldest()
+        counts.add(now, key, candidate)
         self.last_count = (now, now + self.wall_offset)
-        self.cycles.note(cycle, 1)
-        # A repeat may have renewed the oldest mark, or changed what has been learnt.
-        if is_first or self.is_distinct or learns:
-            self.schedule(cycle)
+        cycles.note(cycle, 1)
+        # Any other count leaves the oldest mark and the window's length as they are.
+        if is_first or settings.is_distinct or has_learnt:
+            self._schedule(cycle)
 
-        self.rule.counted(self, cycle)
-        cycles = self.cycles
-        if cycles.most_marks > MAX_LIVE_MARKS and cycles.count_marks() > MAX_LIVE_MARKS:
-            self.shed_a_mark(cycle)
+        if self.rule.pulses(counts.size):
+            self._pulse(cycle)
+        else:
+            self._judge(cycle, "count", None if settings.latest_only else "counted")
+        if cycles.has_too_many_marks():
+            self._shed_a_mark(cycle)
         return None
+
+    def _ignore(
+        self, cycle: Cycle | None, candidate: Candidate, reason: Reason
+    ) -> None:
+        settings = self.settings
+        renews = settings.cooldown_mode == "until_quiet" and settings.cooldown
+        if cycle and reason == "cooldown" and renews:
+            cycle.counts.cool_down(self.now + settings.cooldown)
+            self._schedule(cycle)
+        if reason == "key_limit":
+            self.cycles.turn_away()
+        cycle = cycle or self.cycles.resting
+        cycle.counts.ignore(self.wall_time)
+        self._emit(
+            "counted", cycle, _IGNORED | {"reason": reason, "candidate": candidate}
+        )
+
+    def _shed_a_mark(self, latest: Cycle) -> None:
+        """Make room, because the counter holds too many marks."""
+        if self.window.slides or self.settings.is_distinct:
+            cycle = self.cycles.oldest() or latest
+            self.coverage.fall_short(cycle.counts.ends)
+            cycle.counts.drop_oldest()
+            self._attend(cycle, "left")
+        elif len(latest.counts.marks) > 1:
+            # These counts all expire together, so a number is enough for them.
+            latest.counts.unmark_oldest()
+            self.cycles.note(latest)
+
+    # Commands. Each fires an event, even if it changes nothing.
 
     def stop(self, now: int, key: str | None = None) -> None:
         """End one key's cycle, or all, even in a cooldown."""
@@ -131,277 +555,328 @@ class Counter(Machine):
         """End one key's cycle, or all, but leave a cooldown alone."""
         self._cancel(now, key, "reset")
 
-    def break_row(self, now: int, key: str) -> None:
-        """Reset the cycle that a key counts in, because a good value has come."""
-        self.advance(now)
-        if (cycle := self.cycle(key)).count or cycle.active_since is not None:
-            self._cancel_cycle(cycle, "reset", "count")
-
-    def set_disabled(self, now: int, disabled: bool) -> None:
-        """Turn the switch. Off ends all episodes, and on starts every watch over."""
-        self.advance(now)
-        event: EventType = "disabled" if disabled else "enabled"
-        if disabled == self.disabled:
-            self.emit(event, self.cycle(), _IGNORED)
-            return
-        self.disabled, self.seen.gap_ends = disabled, None
-        if not disabled:
-            self.seen.since = self.seen.past_from = self.wall_time
-        self.emit(event, self.cycle(), None)
-        for cycle in self.cycles.values():
-            if self.window.learns and not disabled:
-                # The time for which the switch was off has not been watched.
-                cycle.habit = cycle.habit.skip(now - cycle.watched_from)
-            self.rule.watch(cycle, now)
-        self.schedule_all()
-        self.judge_all("command")
-
-    def set_count_limit(self, now: int, count_limit: int) -> None:
-        """Change the limit, and apply it to the counts that are live."""
-        self.advance(now)
-        self.rule = replace(self.rule, limit=count_limit)
-        self.emit("countlimitset", self.cycle(), {"value": count_limit})
-        self.rule.limit_set(self)
-        self.judge_all("command")
-
-    def set_count(self, now: int, key: str, count: int) -> None:
-        """Put a number in place of a count that never expires, and judge it."""
-        self.advance(now)
-        cycle = self.cycles.get(key)
-        is_cooling = cycle is not None and cycle.phase == "cooldown"
-        if is_cooling or (cycle is None and len(self.cycles) >= MAX_LIVE_KEYS):
-            self.emit("countset", self.cycle(key), _IGNORED | {"value": count})
-            return
-        cycle = cycle or self.open(key)
-        if count and cycle.phase == "idle":
-            self._begin(cycle)
-        self.empty(cycle)
-        cycle.unmarked = cycle.total = count
-        cycle.phase = "counting" if count else "idle"
-        self.emit("countset", cycle, {"value": count})
-        self.settle(cycle)
-        self.rule.limit_set(self)
-        self.rule.judge(self, cycle, "command")
-
-    def set_window(self, now: int, window: int) -> None:
-        """Change the window, and expire whatever no longer fits in it."""
-        self.advance(now)
-        before = replace(self.window)
-        self.window.length = window
-        self.widen(before, now, "command")
-        self.schedule_all()
-        self.emit("windowset", self.cycle(), {"value": window / 1000})
-        self.judge_all("command")
-
-    def widen(self, before: Window, moment: int, cause: Cause) -> None:
-        """Take note of what is missing, if the window has outgrown the one before."""
-        start, now = before.start(moment), self.now
-        if self.seen.since is None or self.window.start(now) >= start:
-            return
-        ends, wall = before.expired_until(moment), start + self.wall_offset
-        self.seen.open_gap(ends, wall, cause, not self.disabled)
-        for cycle in self.cycles.values():
-            if cycle.watched_from < start:
-                self.rule.watch(cycle, start)
-
-    def reject(self, now: int, event: EventType, value: object) -> None:
-        """Report an attempt to set an invalid value."""
-        self.advance(now)
-        self.emit(event, self.cycle(), _IGNORED | {"value": value})
-
-    def query(self, now: int, key: str | None = None) -> None:
-        """Report a cycle."""
-        self.advance(now)
-        self.emit("query", self.cycle(key), None)
-
-    def flag(self, now: int, candidate: Candidate) -> None:
-        """Begin a key's episode, because its source says so."""
-        self.advance(now)
-        cycle = self.open(candidate["key"] or "")
-        cycle.last_counted = candidate
-        self.schedule(cycle)
-        self.begin_episode(cycle, "time")
-
-    def unflag(self, now: int, key: str, cause: Cause, fields: Fields = None) -> None:
-        """Forget a key and end any episode of it, because its source says so."""
-        self.advance(now)
-        if cycle := self.cycles.get(key):
-            self.end_episode(cycle, cause, more=fields)
-            self.dismiss(cycle, cause)
-
-    def join(self, now: int, key: str) -> None:
-        """Take note of a member of the target."""
-        self.advance(now)
-        self._add_member(key)
-        self._look(key)
-
-    def leave(self, now: int, key: str) -> None:
-        """Take note that a member has left the target."""
-        self.advance(now)
-        self._drop_member(key)
-        self._look(key, "left")
-
-    def set_members(self, now: int, keys: Collection[str]) -> None:
-        """Take note of all the members, and forget those that have left."""
-        self.advance(now)
-        self.seen.members = self.seen.members or set()
-        for key in sorted({*self.seen.members, *self.cycles}.difference(keys)):
-            self._drop_member(key)
-        for key in sorted(keys):
-            self._add_member(key)
-        self._look(None, "left")
-
-    def set_presence(self, now: int, key: str, is_out: bool, in_range: bool) -> None:
-        """Take note of whether a member can be heard, and of its last reading."""
-        self.advance(now)
-        seen = self.seen
-        if key not in (seen.members or ()):
-            return
-        is_good_reading = key in seen.in_range and not in_range
-        (seen.out.add if is_out else seen.out.discard)(key)
-        (seen.in_range.add if in_range else seen.in_range.discard)(key)
-        if self.active:
-            self._look(key, "count" if is_good_reading else "time")
-
-    def set_blind(self, now: int, is_blind: bool) -> None:
-        """Take note that the counter cannot hear any source, or that it can again."""
-        self.advance(now)
-        self.seen.is_blind, self.saved_last_count = is_blind, self.last_count
-        self._look(None)
-
-    def rename(self, now: int, old: str, new: str) -> None:
-        """Carry a key's counts over to its new name."""
-        self.advance(now)
-        rename_marks(self.recent, old, new)
-        self.unsaved_recent = len(self.recent)
-        if old in self.cycles and new in self.cycles:
-            self.dismiss(self.cycles[new], "left")
-        if cycle := self.cycles.get(old if self.is_separate else ""):
-            rename_marks(cycle.live, old, new)
-            self.cycles.remove(cycle.key)
-            cycle.key = new if self.is_separate else ""
-            self.cycles.note(cycle, len(cycle.live))
-            self.schedule(cycle)
-        for keys in (self.seen.members or set(), self.seen.out, self.seen.in_range):
-            if old in keys:
-                keys.remove(old)
-                keys.add(new)
-        self.active = {new if key == old else key: None for key in self.active}
-        for each in (cycle, self.resting):
-            if each and each.last_counted and each.last_counted["key"] == old:
-                each.last_counted = {**each.last_counted, "key": new}
-
-    def follow_clock(self, now: int, wall_offset: int, zone: tzinfo) -> None:
-        """Take note of the system clock and the time zone, if they have changed."""
-        self.seen.note_pause(now + self.wall_offset, now + wall_offset)
-        self.now, self.wall_offset, self.zone = now, wall_offset, zone
-        self.window.follow_clock(now, wall_offset, zone)
-        self.schedule_all()
-
-    # The steps that inputs are made of.
-
-    def _begin(self, cycle: Cycle) -> None:
-        self.window.begin(self.now)
-        cycle.phase, cycle.started = "counting", self.now
-        cycle.total, cycle.ignored_count, cycle.last_ignored = 0, 0, None
-
-    def _look(self, key: str | None, cause: Cause = "time") -> None:
-        """Tell the rule that more or less is seen of one source, or of all."""
-        keys = [key] if key is not None and self.is_separate else list(self.active)
-        for each in keys:
-            if each in self.active:
-                self.rule.look(self, self.cycles[each], cause)
-
-    def _add_member(self, key: str) -> None:
-        seen = self.seen
-        members = seen.members = seen.members or set()
-        if key not in members:
-            members.add(key)
-            # It is out until it has been heard from.
-            seen.out.add(key)
-        self.rule.joined(self, key)
-
-    def _drop_member(self, key: str) -> None:
-        for keys in (self.seen.members or set(), self.seen.out, self.seen.in_range):
-            keys.discard(key)
-        if (cycle := self.cycles.get(key)) and cycle.is_member:
-            self.dismiss(cycle, "left")
-
     def _cancel(self, now: int, key: str | None, event: EventType) -> None:
         self.advance(now)
         chosen = self.cycles.values() if key is None else [self.cycles.get(key)]
         live = [
             cycle
             for cycle in chosen
-            if cycle and (event == "stopped" or cycle.phase != "cooldown")
+            if cycle and (event == "stopped" or cycle.counts.phase != "cooldown")
         ]
         if not live:
-            self.emit(event, self.cycle(key), None if self.rule.watches else _IGNORED)
+            self._emit(event, self.cycle(key), None if self.rule.watches else _IGNORED)
         if any(cycle.count for cycle in live):
             self.previous_count = self.shown_count() if key is None else live[0].count
-        if self.window.learns:
-            self._retire(live)
         for cycle in live:
             self._cancel_cycle(cycle, event, "command")
-        self.seen.past_from = self.wall_time
-        if key is None:
-            self.seen.since, self.seen.short_until = self.seen.past_from, -NEVER
+        self.coverage.note_reset(self.wall_time, is_of_all=key is None)
         self.close_gap()
 
-    def _retire(self, cycles: list[Cycle]) -> None:
-        """Keep what was learnt of the keys that are watched only until a reset."""
-        retired = self.retired | {
-            cycle.key: cycle.habit.saved()
-            for cycle in cycles
-            if self.is_separate and not cycle.is_member
-        }
-        self.retired = dict(list(retired.items())[-MAX_LIVE_KEYS:])
-
     def _cancel_cycle(self, cycle: Cycle, event: EventType, cause: Cause) -> None:
-        cycle.ignored_count, cycle.last_ignored = 0, None
-        self.rule.watch(cycle, self.now)
-        self.empty(cycle)
-        self.end_episode(cycle, cause, event)
-        if self.is_separate and not cycle.is_member:
-            self.dismiss(cycle, cause)
+        cycle.counts.forget_ignored()
+        cycle.counts.empty()
+        self._restart_watch(cycle, self.now)
+        self._end_episode(cycle, cause, event)
+        if self.settings.is_separate and not cycle.is_member:
+            self.cycles.retire(cycle)
+            self._forget(cycle)
         else:
-            self.settle(cycle)
+            self._settle(cycle)
 
-    def _ignore(
-        self, cycle: Cycle | None, candidate: Candidate, reason: Reason
-    ) -> None:
-        settings = self.settings
-        if cycle is None:
-            cycle = self.resting
-            self.is_out_of_keys |= reason == "key_limit"
-        else:
-            renews = settings.cooldown_mode == "until_quiet" and settings.cooldown
-            if reason == "cooldown" and renews:
-                cycle.ends = self.now + settings.cooldown
-                self.schedule(cycle)
-        cycle.ignored_count += 1
-        cycle.last_ignored = self.wall_time
-        fields = {"ignored": True, "reason": reason, "candidate": candidate}
-        self.emit("counted", cycle, fields)
-
-    def _note_recent(self, key: str) -> None:
-        recent = self.recent
-        recent.drop_until(self.now - self.settings.min_gap)
-        recent.append((key, self.now))
-        self.unsaved_recent += 1
-        if len(recent) > MAX_LIVE_KEYS:
-            recent.drop_oldest()
-
-    def shed_a_mark(self, latest: Cycle) -> None:
-        """Make room, because the counter holds too many marks."""
-        if not (self.window.slides or self.is_distinct):
-            # These counts all expire together, so a number is enough for them.
-            if len(latest.live) > 1:
-                latest.live.drop_oldest()
-                latest.unmarked += 1
-                self.cycles.note(latest)
+    def set_disabled(self, now: int, disabled: bool) -> None:
+        """Turn the switch. Off ends all episodes, and on starts every watch over."""
+        self.advance(now)
+        event: EventType = "disabled" if disabled else "enabled"
+        if disabled == self.disabled:
+            self._emit(event, self.cycle(), _IGNORED)
             return
-        cycle = self.cycles.oldest() or latest
-        self.seen.short_until = cycle.ends
-        cycle.live.drop_oldest()
-        self.attend(cycle, "left")
+        self.disabled = disabled
+        self.coverage.close_gap()
+        if not disabled:
+            self.coverage.restart(self.wall_time)
+        self._emit(event, self.cycle(), None)
+        for cycle in self.cycles.values():
+            if not disabled:
+                cycle.watch.skip_pause(now)
+            self._restart_watch(cycle, now)
+        self._schedule_all()
+        self._judge_all("command")
+
+    def set_count_limit(self, now: int, count_limit: int) -> None:
+        """Change the limit, and apply it to the counts that are live."""
+        self.advance(now)
+        self.rule = replace(self.rule, limit=count_limit)
+        self._emit("countlimitset", self.cycle(), {"value": count_limit})
+        self._pulse_at_limit()
+        self._judge_all("command")
+
+    def set_window(self, now: int, length: int) -> None:
+        """Change the window, and expire whatever no longer fits in it."""
+        self.advance(now)
+        before, self.window = self.window, self.window.with_length(length)
+        self._widen(before, now, "command")
+        self._schedule_all()
+        self._emit("windowset", self.cycle(), {"value": length / 1000})
+        self._judge_all("command")
+
+    def set_count(self, now: int, key: str, count: int) -> None:
+        """Put a number in place of a count that never expires, and judge it."""
+        self.advance(now)
+        cycle = self.cycles.get(key)
+        if cycle.counts.phase == "cooldown" if cycle else not self.cycles.has_room:
+            self._emit("countset", self.cycle(key), _IGNORED | {"value": count})
+            return
+        cycle = cycle or self._open(key)
+        if count and cycle.counts.phase == "idle":
+            cycle.counts.begin(now)
+        cycle.counts.set_to(count)
+        self._emit("countset", cycle, {"value": count})
+        self._settle(cycle)
+        self._pulse_at_limit()
+        self._judge(cycle, "command")
+
+    def reject(self, now: int, event: EventType, value: object) -> None:
+        """Report an attempt to set an invalid value."""
+        self.advance(now)
+        self._emit(event, self.cycle(), _IGNORED | {"value": value})
+
+    def query(self, now: int, key: str | None = None) -> None:
+        """Report a cycle."""
+        self.advance(now)
+        self._emit("query", self.cycle(key), None)
+
+    # What sources say of themselves.
+
+    def join(self, now: int, key: str) -> None:
+        """Take note of a member of the target."""
+        self.advance(now)
+        self._add_member(key)
+        self._review_holds(key)
+
+    def leave(self, now: int, key: str) -> None:
+        """Take note that a member has left the target."""
+        self.advance(now)
+        self._drop_member(key)
+        self._review_holds(key, "left")
+
+    def set_members(self, now: int, keys: Collection[str]) -> None:
+        """Take note of all the members, and forget those that have left."""
+        self.advance(now)
+        known = {*self.hearing.expect_members(), *self.cycles}
+        for key in sorted(known.difference(keys)):
+            self._drop_member(key)
+        for key in sorted(keys):
+            self._add_member(key)
+        self._review_holds(None, "left")
+
+    def _add_member(self, key: str) -> None:
+        self.hearing.add(key)
+        if not self.needs_key:
+            return
+        # A member that never reports must be missed too, so it gets its cycle now.
+        cycle = self.cycles.get(key)
+        if cycle is None and not self.cycles.has_room:
+            self.cycles.turn_away()
+        elif not (cycle := cycle or self._open(key)).is_member:
+            self.cycles.note_member(cycle)
+            self._schedule(cycle)
+
+    def _drop_member(self, key: str) -> None:
+        self.hearing.remove(key)
+        if (cycle := self.cycles.get(key)) and cycle.is_member:
+            self._dismiss(cycle, "left")
+
+    def set_presence(self, now: int, key: str, is_out: bool, in_range: bool) -> None:
+        """Take note of whether a member can be heard, and of its last reading."""
+        self.advance(now)
+        if key in (self.hearing.members or ()):
+            is_good_reading = self.hearing.set_presence(key, is_out, in_range)
+            self._review_holds(key, "count" if is_good_reading else "time")
+
+    def set_blind(self, now: int, is_blind: bool) -> None:
+        """Take note that the counter cannot hear any source, or that it can again."""
+        self.advance(now)
+        self.hearing.set_blind(is_blind)
+        self._review_holds(None)
+
+    def wake(self, now: int, wall: int) -> None:
+        """Take note that the counter is back after being away."""
+        self.hearing.wake(wall)
+
+    def break_row(self, now: int, key: str) -> None:
+        """Reset the cycle that a key counts in, because a good value has come."""
+        self.advance(now)
+        if (cycle := self.cycle(key)).count or cycle.episode:
+            self._cancel_cycle(cycle, "reset", "count")
+
+    def rename(self, now: int, old: str, new: str) -> None:
+        """Carry a key's counts over to its new name."""
+        self.advance(now)
+        self.recent.rename(old, new)
+        self.hearing.rename(old, new)
+        if old in self.cycles and new in self.cycles:
+            self._dismiss(self.cycles[new], "left")
+        if cycle := self.cycles.rename(old, new, self.settings.is_separate):
+            self._schedule(cycle)
+
+    # The recorder's past.
+
+    def begin_counting(self, now: int) -> None:
+        """Take note that sources listen. For a new count, all before is a gap."""
+        if self.coverage.since is None:
+            wall = now + self.wall_offset
+            self.coverage.open_gap(now, wall, "count", not self.disabled)
+            self._ask_for_silences(now)
+
+    def _ask_for_silences(self, now: int) -> None:
+        moment = (now, now + self.wall_offset) if self.window.learns else ()
+        self.coverage.learn_until(*moment)
+
+    def _widen(self, before: Window, moment: int, cause: Cause) -> None:
+        """Open a gap if the window now reaches further back than the one before."""
+        start = before.start(moment)
+        if self.coverage.since is None or self.window.start(self.now) >= start:
+            return
+        ends, wall = before.expired_until(moment), start + self.wall_offset
+        self.coverage.open_gap(ends, wall, cause, not self.disabled)
+        for cycle in self.cycles.values():
+            self._restart_watch(cycle, max(start, cycle.watch.since))
+
+    def take_past(self, now: int, past: Counter | None, since: int = 0) -> None:
+        """Close the gap, with the counts of any counter that has lived through it."""
+        self.advance(now)
+        if past is not None and self.coverage.gap_ends is not None:
+            self.coverage.extend(since, past.coverage)
+            past.advance(now)
+            self.window.begin(now)
+            for earlier in past.cycles.values():
+                self._prepend(earlier, self.coverage.gap_ends)
+            while self.window.slides and self.cycles.has_too_many_marks():
+                self._shed_a_mark(self.cycles.resting)
+            self._recall_last_count()
+            # A new counter carries on an episode of the past that has not eased.
+            for cycle in filter(None, map(self.cycles.get, past.active)):
+                if self.coverage.gap_cause == "count" and self.rule.stays_on(
+                    cycle.count
+                ):
+                    self._begin_episode(cycle, "count")
+        self.close_gap()
+
+    def _prepend(self, earlier: Cycle, gap_ends: int) -> None:
+        """Put a past cycle's counts before the live ones of its key."""
+        cycle, members = self.cycles.get(earlier.key), self.hearing.members
+        if cycle is None:
+            is_known = members is None or earlier.key in members
+            has_left = self.settings.is_separate and not is_known
+            if has_left or not (earlier.count and self.cycles.has_room):
+                return
+            cycle = self._open(earlier.key)
+        if cycle.watch.since <= gap_ends:
+            self._restart_watch(cycle, earlier.watch.since)
+        cycle.counts.prepend(earlier.counts)
+        self.cycles.note(cycle, len(cycle.counts.marks))
+        self._schedule(cycle)
+
+    def close_gap(self) -> None:
+        """Stop waiting for the recorder, and give the verdicts that have waited."""
+        if self.coverage.close_gap():
+            self._judge_all(self.coverage.gap_cause)
+
+    def take_lessons(self, now: int, lessons: Mapping[str, Watch]) -> None:
+        """Add what the past has taught an automatic window, and judge the result."""
+        self.advance(now)
+        coverage = self.coverage
+        if coverage.learns_until and self.window.learns:
+            for key in lessons.keys() & self.cycles.keys():
+                watch, began = self.cycles[key].watch, coverage.learns_until[0]
+                watch.take_past(lessons[key], began, coverage.has_past)
+            self._schedule_all()
+            self._judge_all("time")
+        coverage.learn_until()
+
+    # Restarts and edits.
+
+    def restore(self, saved: Snapshot, wall_offset: int, zone: tzinfo) -> None:
+        """Take up another counter's state in silence. `resume` must follow."""
+        self.wall_offset, self.zone = wall_offset, zone
+        self.coverage, self.hearing = saved.coverage, saved.hearing
+        self.rule = replace(self.rule, limit=saved.limit)
+        self.window = self.window.with_length(saved.length)
+        self.window.restore(saved.period, self.now, wall_offset, zone)
+        self.disabled, self.next_heartbeat = saved.disabled, saved.next_heartbeat
+        self.last_triggered, self.last_count = saved.last_triggered, saved.last_count
+        self.previous_count = saved.previous_count
+        self.recent.extend(saved.recent)
+        self.cycles.restore(saved.cycles, saved.resting, saved.retired)
+        self._recall_last_count()
+
+    def _recall_last_count(self) -> None:
+        """Take the time of the last count from the marks, if one of them is later."""
+        held = (newest(cycle.counts.marks, 1) for cycle in self.cycles.values())
+        times = [time for marks in held for _, time in marks]
+        if times and not (self.last_count and self.last_count[0] >= max(times)):
+            self.last_count = (max(times), max(times) + self.wall_offset)
+
+    def edit(self, now: int, settings: Settings) -> None:
+        """Keep the counts in another window."""
+        before = self.in_force
+        self.settings, self.window = settings, window_of(settings)
+        self.resume(now, before, self.wall_offset, True)
+
+    def resume(
+        self, now: int, before: InForce, wall_offset: int, counts_the_same: bool
+    ) -> None:
+        """Come to the present after a restart or an edit, and report any change."""
+        saved_at, old, new = self.now, before.window, self.window
+        self._set_clock(now, wall_offset)
+        if not old.expires:
+            # A count with no times suits no other window, but it suits any source.
+            counts_the_same = (
+                before.grouping == self.settings.grouping and not new.expires
+            )
+        if not counts_the_same:
+            self.start_afresh(now)
+        if (old.mode, old.day_starts_at) != (new.mode, new.day_starts_at):
+            self._change_kind_of_window()
+        self._widen(old, saved_at, "edit")
+        if before.rule.clear_at != self.rule.clear_at:
+            for cycle in list(self.cycles.values()):
+                # An episode that is only held is left alone.
+                if before.rule.stays_on(cycle.count):
+                    self._judge(cycle, "edit")
+        self._resume_heartbeat()
+        self.follow_clock(now, wall_offset, self.zone)
+        is_edited = (before.rule.limit, old) != (self.rule.limit, new)
+        self._judge_all("edit" if is_edited else "time")
+
+    def start_afresh(self, now: int) -> None:
+        """Forget all counts, and end all episodes."""
+        for cycle in list(self.cycles.values()):
+            self._dismiss(cycle, "edit")
+        self.cycles.restore((), None, {})
+        self.recent.clear()
+        self.coverage.forget()
+        self.previous_count, self.last_count = None, ()
+        self._open_shared_watch()
+
+    def _change_kind_of_window(self) -> None:
+        """After an edit from a week to a day, say, keep only the counts of the day."""
+        self.previous_count = None
+        start = self.window.start_over(self.now, self.wall_offset, self.zone)
+        for cycle in self.cycles.values():
+            cycle.counts.keep_from(start)
+            self.window.begin_learning(cycle.watch, self.now, None)
+        self._ask_for_silences(self.now)
+
+    def _resume_heartbeat(self) -> None:
+        """Keep the heartbeat's rhythm, and skip the beats that fell in the downtime."""
+        now, period = self.now, self.settings.heartbeat
+        if self.cycles and period:
+            last = now if self.next_heartbeat == NEVER else self.next_heartbeat
+            self.next_heartbeat = self.due = now + ((last - now) % period or period)
+        else:
+            self.next_heartbeat = NEVER
+
+
+def _source(cause: Cause) -> dict[str, str]:
+    return _BY_TIME if cause == "time" else {}

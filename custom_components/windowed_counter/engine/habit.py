@@ -32,6 +32,9 @@ class Habit:
     # When the first spell began.
     since: int | None = None
 
+    def __bool__(self) -> bool:
+        return bool(self.days or self.accidents)
+
     @cached_property
     def longest(self) -> int:
         """Return the longest spell that was no accident."""

@@ -65,6 +65,30 @@ class LatestMarks(OrderedDict[str, int]):
             self.popitem(last=False)
 
 
+class RecentKeys(LatestMarks):
+    """When each key last counted, for as long as a minimum gap needs to know."""
+
+    _unsaved = 0
+
+    def note(self, key: str, now: int, gap: int, most: int) -> None:
+        """Take note of a count, and forget the keys that are too old or too many."""
+        self.drop_until(now - gap)
+        self.append((key, now))
+        self._unsaved += 1
+        if len(self) > most:
+            self.drop_oldest()
+
+    def rename(self, old: str, new: str) -> None:
+        """Know a key by another name."""
+        rename_marks(self, old, new)
+        self._unsaved = len(self)
+
+    def take_unsaved(self) -> list[Mark]:
+        """Return the marks that have been added since the last call."""
+        unsaved, self._unsaved = self._unsaved, 0
+        return newest(self, unsaved)
+
+
 def new_marks(one_per_key: bool) -> Marks:
     """Return an empty holder of marks."""
     return LatestMarks() if one_per_key else AllMarks()

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Final, Literal, TypedDict
+from typing import Any, Final, Literal, NamedTuple, TypedDict
 
 # These are literals and not enums, because they reach users' templates as they are.
 type RuleName = Literal["nth", "too_often", "too_rarely", "at_most", "tally"]
@@ -45,7 +45,6 @@ type Doubt = Callable[[float, float], bool]
 It returns whether that value may come from a cache, and not from the device."""
 
 ALL_CLEARS: Final[tuple[Cause, ...]] = ("count", "time")
-INTERNAL: Final = {"source": "internal"}
 
 SECOND: Final = 1000
 MINUTE: Final = 60 * SECOND
@@ -53,9 +52,18 @@ HOUR: Final = 60 * MINUTE
 DAY: Final = 24 * HOUR
 NEVER: Final = 2**62
 
-MAX_LIVE_KEYS: Final = 10_000
 MAX_COUNT: Final = 10**12
-MAX_LIVE_MARKS: Final = 250_000
+
+
+class Limits(NamedTuple):
+    """How much one counter may hold, and read from the recorder at a time."""
+
+    keys: int = 10_000
+    marks: int = 250_000
+    rows: int = 2_000_000
+
+
+USUAL_LIMITS: Final = Limits()
 
 
 class Candidate(TypedDict):
@@ -92,9 +100,19 @@ class Settings:
     latest_only: bool = False
 
     @property
+    def is_separate(self) -> bool:
+        """Return whether each key has a cycle of its own."""
+        return self.grouping == "separate"
+
+    @property
+    def is_distinct(self) -> bool:
+        """Return whether a key's new mark takes the place of its last one."""
+        return self.grouping == "distinct" or self.latest_only
+
+    @property
     def is_judged(self) -> bool:
         """Return whether the source judges each key itself, and sends no candidates."""
-        return self.latest_only and self.grouping == "separate"
+        return self.latest_only and self.is_separate
 
     @property
     def needs_limit_of_one(self) -> bool:

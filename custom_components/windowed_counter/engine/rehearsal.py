@@ -1,24 +1,44 @@
-"""Tries an edit on a copy of a counter, and leaves the live one alone."""
+"""Makes silent copies of a counter, on which other settings can be tried."""
 
 from copy import deepcopy
 from dataclasses import replace
+from datetime import tzinfo
 
 from .counter import Counter
-from .editing import Before, resume
-from .marks import new_marks
+from .coverage import Coverage
+from .hearing import Hearing
 from .model import Settings
+from .snapshot import Snapshot
 
 
-def rehearse(live: Counter, settings: Settings) -> Counter:
-    """Return a silent copy, as it would be after an edit that keeps the counts."""
-    twin = Counter(settings, lambda *_: None, live.now)
-    twin.disabled, twin.active = live.disabled, dict(live.active)
-    twin.follow_clock(live.now, live.wall_offset, live.zone)
-    twin.seen = deepcopy(live.seen)
-    twin.window.begin(live.now)
-    for cycle in live.cycles.values():
-        copy = replace(cycle, live=new_marks(live.is_distinct))
-        copy.live.extend(cycle.live.marks())
-        twin.cycles.plan(copy, cycle.due)
-    resume(twin, Before.of(live), live.now, live.wall_offset, True)
+def after_edit(live: Counter, settings: Settings, has_past: bool) -> Counter:
+    """Return a copy, as it would be after an edit that keeps the counts."""
+    copied = Snapshot(
+        replace(live.coverage, has_past=has_past),
+        deepcopy(live.hearing),
+        settings.count_limit,
+        settings.window,
+        live.window.period,
+        live.disabled,
+        cycles=[cycle.copy() for cycle in live.cycles.values()],
+    )
+    twin = Counter(settings, now=live.now)
+    twin.restore(copied, live.wall_offset, live.zone)
+    twin.resume(live.now, live.in_force, live.wall_offset, True)
+    return twin
+
+
+def from_nothing(
+    live: Counter | None, settings: Settings, has_past: bool, wall: int, zone: tzinfo
+) -> Counter:
+    """Return a new counter, or a copy as it would be after an edit that clears it."""
+    kept = Snapshot(
+        Coverage(has_past, past_from=live.coverage.past_from if live else 0),
+        Hearing(settings.is_separate),
+        settings.count_limit,
+        settings.window,
+        disabled=bool(live and live.disabled),
+    )
+    twin = Counter(settings, now=wall)
+    twin.restore(kept, 0, zone)
     return twin

@@ -12,8 +12,8 @@ from threading import Event
 from typing import Final, override
 
 from .counter import Counter
-from .cycle import Cycle
-from .model import NEVER, EventType, Fields, Settings
+from .cycles import Cycle
+from .model import NEVER, USUAL_LIMITS, EventType, Fields, Limits, Settings
 from .signals import Input, Signal
 
 _BATCH: Final = 2000
@@ -91,14 +91,19 @@ class Unbroken(Signal):
 
     @override
     def apply(self, counter: Counter, now: int) -> None:
-        counter.cycle(self.key).heard_at = now
+        counter.cycle(self.key).watch.skip_to(now)
 
 
 class Replay:
     """A counter that is fed from the past, and what it did."""
 
     def __init__(
-        self, settings: Settings, inputs: Inputs, cancelled: Event, known: int = -NEVER
+        self,
+        settings: Settings,
+        inputs: Inputs,
+        cancelled: Event,
+        known: int = -NEVER,
+        limits: Limits = USUAL_LIMITS,
     ) -> None:
         """Run the inputs. A shared watch starts when all sources are `known`."""
         self.trigger_times = array("q")
@@ -107,13 +112,13 @@ class Replay:
         self.candidates: defaultdict[str | None, int] = defaultdict(int)
         self.triggers: defaultdict[str, int] = defaultdict(int)
         settings = replace(settings, heartbeat=0)
-        counter = self.counter = Counter(settings, self._heard, inputs.start)
-        for shared in counter.cycles.values():
-            counter.rule.watch(shared, max(known, inputs.start))
-            counter.window.begin_learning(shared, max(known, inputs.start))
+        # A counter watches from the moment at which it is made.
+        counter = self.counter = Counter(
+            settings, self._heard, max(known, inputs.start), limits=limits
+        )
         counter.follow_clock(inputs.start, inputs.wall_offset, inputs.zone)
         # Episodes begin and end between inputs, so the counter must wake on time.
-        wakes, count = "active" in counter.rule.states, counter.count
+        wakes, count = counter.rule.all_clear is not None, counter.count
         for time, item in inputs.until(cancelled):
             while wakes and counter.due < time:
                 counter.advance(counter.due)
@@ -126,8 +131,8 @@ class Replay:
         while counter.due <= inputs.end:
             counter.advance(counter.due)
         for cycle in counter.cycles.values():
-            if cycle.active_since is not None:
-                self._note_episode(inputs.end - cycle.active_since)
+            if cycle.episode:
+                self._note_episode(inputs.end - cycle.episode.began)
 
     def _heard(self, event: EventType, cycle: Cycle, fields: Fields) -> None:
         if fields is None:

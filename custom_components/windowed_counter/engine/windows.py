@@ -1,14 +1,15 @@
-"""The ways in which counts expire."""
+"""The ways in which counts expire. A window is asked, and changes no count itself."""
 
+from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass
 from datetime import UTC, tzinfo
-from itertools import islice
-from typing import Final, override
+from typing import Final, Self, cast, override
 
-from .cycle import Cycle
 from .habit import Habit
 from .model import DAY, NEVER, Settings, WindowMode
 from .periods import period_around
+from .watch import Watch
 
 CALENDAR_MODES: Final[tuple[WindowMode, ...]] = ("day", "week", "month", "year")
 # These windows have no length.
@@ -29,6 +30,10 @@ class Window:
     expires = True
     # Whether each cycle finds its own length.
     learns = False
+    # For a calendar: the wall times between which the live counts were made, and when
+    # that period ends in the counter's own time.
+    period = cast("tuple[int, int] | None", None)
+    deadline = NEVER
 
     @property
     def seconds(self) -> float | None:
@@ -40,19 +45,26 @@ class Window:
         """Return for how long a blind spell may hold an episode afterwards."""
         return self.length
 
-    def length_of(self, cycle: Cycle, now: int) -> int:
+    def with_length(self, length: int) -> Self:
+        """Return the same kind of window with another length."""
+        other = copy(self)
+        other.length = length
+        return other
+
+    def length_of(self, watch: Watch) -> int:
         """Return the length that is in force for one cycle."""
         return self.length
 
-    def usual_silence(self, cycle: Cycle) -> int | None:
+    def usual_silence(self, watch: Watch) -> int | None:
         """Return a cycle's longest silence on a usual day, if that has been learnt."""
         return None
 
-    def begin_learning(self, cycle: Cycle, since: int) -> None:
-        """Take note that a cycle has been watched since this moment."""
+    def begin_learning(self, watch: Watch, now: int, habit: Habit | None) -> None:
+        """Have a cycle learn from now on, starting from any earlier habit."""
 
-    def learn(self, cycle: Cycle, now: int) -> None:
-        """Take note of a count that is about to be made."""
+    def learn(self, watch: Watch, now: int) -> bool:
+        """Have a cycle learn from a count, and return whether its length may change."""
+        return False
 
     def start(self, now: int) -> int:
         """Return where the window that ends now begins."""
@@ -66,16 +78,30 @@ class Window:
         """Return the latest time at which a count that has now expired was made."""
         return self.start(now)
 
-    def falls_to(self, cycle: Cycle, count: int) -> int:
-        """Return when a cycle will hold no more than this, if nothing more comes."""
-        return cycle.ends
+    def ends(self, started: int, length: int) -> int:
+        """Return when the oldest of a cycle's counts expires."""
+        return started + length
+
+    def period_at(self, now: int) -> tuple[int, int] | None:
+        """Return the wall times at which any calendar period begins and ends now."""
+        return None
+
+    def has_just_ended(self, now: int) -> bool:
+        """Return whether the live counts are from the period before the present."""
+        present = self.period_at(now)
+        return bool(present and self.period and present[0] <= self.period[1])
 
     def begin(self, now: int) -> None:
-        """Get ready for a cycle's first count."""
+        """Move on to the present calendar period, if the last one is over."""
 
-    def ends(self, cycle: Cycle, now: int) -> int:
-        """Drop the counts that expire one by one, and return when the next falls."""
-        return cycle.started + self.length
+    def start_over(self, now: int, wall_offset: int, zone: tzinfo) -> int:
+        """Take over from another kind of window, and return where counts begin."""
+        return -NEVER
+
+    def restore(
+        self, period: Sequence[int] | None, now: int, wall_offset: int, zone: tzinfo
+    ) -> None:
+        """Take up the calendar period in which restored counts were made."""
 
     def follow_clock(self, now: int, wall_offset: int, zone: tzinfo) -> None:
         """Take note of the system clock and the time zone."""
@@ -86,25 +112,6 @@ class SlidingWindow(Window):
 
     slides = True
 
-    @override
-    def falls_to(self, cycle: Cycle, count: int) -> int:
-        marks, going = cycle.live.marks(), len(cycle.live) - count
-        if going <= 0:
-            return cycle.ends
-        # The mark is sought from the nearer end, as there may be very many.
-        nearer = iter(marks) if going <= count else reversed(marks)
-        mark = next(islice(nearer, min(going - 1, count), None))
-        return mark[1] + cycle.ends - cycle.started
-
-    @override
-    def ends(self, cycle: Cycle, now: int) -> int:
-        live, cycle.unmarked, length = cycle.live, 0, self.length_of(cycle, now)
-        live.drop_until(now - length)
-        if not live:
-            return now
-        cycle.started = live.oldest()
-        return cycle.started + length
-
 
 class AutomaticWindow(SlidingWindow):
     """Each cycle's window is learnt from its silences, and is at most the length."""
@@ -112,24 +119,21 @@ class AutomaticWindow(SlidingWindow):
     learns = True
 
     @override
-    def length_of(self, cycle: Cycle, now: int) -> int:
-        if not cycle.habit.shows_a_pace(cycle.heard_at):
-            return self.length
-        return min(self.length, cycle.habit.silence_limit)
+    def length_of(self, watch: Watch) -> int:
+        return min(self.length, watch.habit.silence_limit if watch.has_pace else NEVER)
 
     @override
-    def usual_silence(self, cycle: Cycle) -> int | None:
-        return cycle.habit.usual if cycle.habit.shows_a_pace(cycle.heard_at) else None
+    def usual_silence(self, watch: Watch) -> int | None:
+        return watch.habit.usual if watch.has_pace else None
 
     @override
-    def begin_learning(self, cycle: Cycle, since: int) -> None:
-        cycle.habit, cycle.heard_at = Habit(), since
+    def begin_learning(self, watch: Watch, now: int, habit: Habit | None) -> None:
+        watch.begin_learning(now, habit or Habit())
 
     @override
-    def learn(self, cycle: Cycle, now: int) -> None:
-        silence = now - max(cycle.heard_at, cycle.watched_from)
-        is_fault = silence >= self.length_of(cycle, now)
-        cycle.habit, cycle.heard_at = cycle.habit.learn(now, silence, is_fault), now
+    def learn(self, watch: Watch, now: int) -> bool:
+        watch.learn(now, self.length_of(watch))
+        return True
 
 
 class CalendarWindow(Window):
@@ -139,9 +143,7 @@ class CalendarWindow(Window):
         super().__init__(mode, length, day_starts_at)
         self._wall_offset = 0
         self._zone: tzinfo = UTC
-        # The wall times between which the live counts were made.
-        self.period = (0, 0)
-        # When that period ends, in the counter's own time.
+        self.period: tuple[int, int] = (0, 0)
         self.deadline = -NEVER
 
     @property
@@ -166,8 +168,8 @@ class CalendarWindow(Window):
     def expired_until(self, now: int) -> int:
         return self.start(now) - 1
 
+    @override
     def period_at(self, now: int) -> tuple[int, int]:
-        """Return the wall times at which the present period begins and ends."""
         return self.period if now < self.deadline else self._period_around(now)
 
     @override
@@ -177,8 +179,22 @@ class CalendarWindow(Window):
             self.deadline = self.period[1] - self._wall_offset
 
     @override
-    def ends(self, cycle: Cycle, now: int) -> int:
-        return self.deadline if cycle.count else now
+    def ends(self, started: int, length: int) -> int:
+        return self.deadline
+
+    @override
+    def start_over(self, now: int, wall_offset: int, zone: tzinfo) -> int:
+        self.restore((0, 0), now, wall_offset, zone)
+        self.begin(now)
+        return self.start(now)
+
+    @override
+    def restore(
+        self, period: Sequence[int] | None, now: int, wall_offset: int, zone: tzinfo
+    ) -> None:
+        if period:
+            self.period = period[0], period[1]
+        self.follow_clock(now, wall_offset, zone)
 
     @override
     def follow_clock(self, now: int, wall_offset: int, zone: tzinfo) -> None:
@@ -212,7 +228,7 @@ class EndlessWindow(Window):
         return -NEVER
 
     @override
-    def ends(self, cycle: Cycle, now: int) -> int:
+    def ends(self, started: int, length: int) -> int:
         return NEVER
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from operator import itemgetter
 from typing import Final
 
-from ..engine.cycle import Cycle
+from ..engine.cycles import Cycle
 from ..engine.marks import AllMarks, Mark
 
 # Up to this many marks are drawn one by one. More are drawn as about this many bars.
@@ -14,7 +14,7 @@ MOST_MARKS: Final = 60
 
 def marks_of(cycle: Cycle) -> Sequence[Mark]:
     """Return a cycle's marks, oldest first, as a sequence that can be searched."""
-    live = cycle.live
+    live = cycle.counts.marks
     return live if isinstance(live, AllMarks) else list(live.items())
 
 

@@ -7,7 +7,7 @@ from typing import Any, Final
 
 from homeassistant.auth.models import User
 
-from ..engine.cycle import Cycle
+from ..engine.cycles import Cycle
 from ..engine.marks import Mark
 from ..engine.model import NEVER
 from ..engine.windows import CalendarWindow
@@ -40,7 +40,7 @@ class Picture:
         """Return the picture. Its size does not depend on how much has been counted."""
         counter = self._counter
         settings = counter.settings
-        is_settable = not (counter.window.expires or counter.is_distinct)
+        is_settable = not (counter.window.expires or counter.settings.is_distinct)
         cycles, leader, next_change = self._cycles()
         picture = describe_counter(self._runtime, self._user, self.now) | {
             "rule": settings.rule,
@@ -75,7 +75,7 @@ class Picture:
             index
             for index, cycle in enumerate(cycles)
             if counter.state_of(cycle) == counter.state_of(deciding)
-            and counter.rule.next_change(counter, cycle) == moment
+            and counter.next_change_of(cycle) == moment
         )
         if (leader := next(alike, len(cycles))) == len(cycles):
             cycles.append(deciding)
@@ -84,18 +84,18 @@ class Picture:
         cooling = (
             cycle
             for cycle in reversed(counter.cycles.values())
-            if cycle.phase == "cooldown" and cycle.key not in listed
+            if cycle.counts.phase == "cooldown" and cycle.key not in listed
         )
         return [*cycles, *islice(cooling, _MOST_COOLING)], leader, moment
 
     def _members(self) -> list[dict[str, Any]]:
         """Return the members of the target, as those with no count have no cycle."""
-        keys = nsmallest(_MOST_MEMBERS, self._counter.seen.members or ())
+        keys = nsmallest(_MOST_MEMBERS, self._counter.hearing.members or ())
         return [source for key in keys if (source := self._source(key))]
 
     def _urgency(self, cycle: Cycle) -> tuple[bool, int]:
         """Return a score that is lowest for the earliest deadline, missed or not."""
-        if cycle.active_since is not None:
+        if cycle.episode is not None:
             return False, cycle.active_since
         return True, self._counter.rule.next_change(self._counter, cycle)
 
@@ -103,21 +103,23 @@ class Picture:
         counter, wall = self._counter, self._wall
         marks = marks_of(cycle) if counter.window.expires else []
         period = self.period
-        if cycle.phase == "counting" and counter.settings.window_mode == "fixed":
-            period = (wall(cycle.started), wall(cycle.ends))
-        window = counter.window.length_of(cycle, self.now)
+        if cycle.counts.phase == "counting" and counter.settings.window_mode == "fixed":
+            period = (wall(cycle.counts.started), wall(cycle.counts.ends))
+        window = counter.window.length_of(cycle.watch)
         bar_length, bars = gather(marks, period[1] - period[0] if period else window)
         return {
             "source": self._source(cycle.key),
             "window": counter.window.seconds and window,
-            "usual_silence": counter.window.usual_silence(cycle),
+            "usual_silence": counter.window.usual_silence(cycle.watch),
             "state": counter.state_of(cycle),
             "count": cycle.count,
-            "ends": self._wall_if_ever(cycle.ends),
+            "ends": self._wall_if_ever(cycle.counts.ends),
             "below_limit_at": self._below_limit_at(cycle),
-            "active_since": None if cycle.active_since is None else cycle.active_wall,
-            "waits_for": (wait := counter.rule.waits_for(counter, cycle)),
-            "held_until": wall(cycle.held_until) if wait == "time" else None,
+            "active_since": cycle.episode and cycle.episode.began_wall,
+            "waits_for": (wait := counter.waits_for(cycle)),
+            "held_until": wall(cycle.episode.held_until)
+            if cycle.episode and wait == "time"
+            else None,
             "watched_from": self._watched_from(cycle),
             "last_heard": self._last_heard(cycle, marks),
             "period": period,
@@ -140,8 +142,8 @@ class Picture:
         """Return how far back the count knows, if the rule cares about the past."""
         rule = self._counter.rule
         if rule.watches:
-            return self._wall(cycle.watched_from)
-        return self._counter.seen.since if rule.starts_full else None
+            return self._wall(cycle.watch.since)
+        return self._counter.coverage.since if rule.starts_full else None
 
     def _last_heard(self, cycle: Cycle, marks: Sequence[Mark]) -> int | None:
         """Return when a watch for silence last counted, if it has since it began."""
@@ -152,9 +154,11 @@ class Picture:
         if marks:
             return self._wall(marks[-1][1])
         # The last count to expire was the oldest live one, and so the cycle's start.
-        is_same_watch = cycle.started >= cycle.watched_from
+        is_same_watch = cycle.counts.started >= cycle.watch.since
         return (
-            self._wall(cycle.started) if cycle.last_counted and is_same_watch else None
+            self._wall(cycle.counts.started)
+            if cycle.counts.last_counted and is_same_watch
+            else None
         )
 
     def _below_limit_at(self, cycle: Cycle) -> int | None:
@@ -162,7 +166,7 @@ class Picture:
         limit, window = self._counter.count_limit, self._counter.window
         if limit is None or cycle.count < limit or not window.expires:
             return None
-        return self._wall(window.falls_to(cycle, limit - 1))
+        return self._wall(cycle.counts.falls_to(limit - 1, window))
 
     def _last_trigger(self) -> dict[str, Any] | None:
         """Return when the counter last triggered, and for which source if known."""

@@ -17,7 +17,6 @@ from ..engine.detectors.base import Attributes, Finding, Stage
 from ..engine.detectors.follower import Filter, Follower, detector_for
 from ..engine.detectors.numbers import NumberDetector, ThresholdFilter
 from ..engine.model import Doubt, Settings, bare_candidate
-from ..engine.seen import Seen
 from ..engine.signals import Input, Joined, PassedOver, Presence, Signal
 from ..settings.errors import CounterError
 from ..settings.options import EntitySource
@@ -56,8 +55,8 @@ async def async_read_entities(
     excluded = (members - recorded) | launched
     past = Past.empty(span, members)
     # The rule's doubt asks a counter when it last woke, so one stands in for that.
-    stand_in = Counter(settings, lambda *_: None)
-    doubt = stand_in.rule.doubt(stand_in)
+    stand_in = Counter(settings)
+    doubt = stand_in.doubt
     readers = {
         member: _Reader(
             hass,
@@ -71,7 +70,7 @@ async def async_read_entities(
         for member in sorted(members - excluded)
     }
     reach = source.wanted.runs.reach if source.wanted.runs else None
-    await async_query(hass, partial(_read, past, readers, stand_in.seen, reach))
+    await async_query(hass, partial(_read, past, readers, stand_in, reach))
     if launched:
         past.flaw = CounterError("launches_have_no_history")
     elif excluded == members or excluded & target.selected.referenced:
@@ -85,7 +84,7 @@ async def async_read_entities(
 def _read(
     past: Past,
     readers: Mapping[str, _Reader],
-    seen: Seen,
+    stand_in: Counter,
     reach: int | None,
     database: Connection,
     cancelled: Event,
@@ -109,10 +108,11 @@ def _read(
         now = stage
         while until >= turns[0].time:
             turn = turns.popleft()
-            now, seen.woke_at = turn.stage, round(turn.time * 1000)
-            agenda.run_to(seen.woke_at)
+            now, at = turn.stage, round(turn.time * 1000)
+            stand_in.wake(0, at)
+            agenda.run_to(at)
             for reader in by_number.values():
-                reader.turn(now, seen.woke_at)
+                reader.turn(now, at)
                 agenda.add(reader)
         return now
 

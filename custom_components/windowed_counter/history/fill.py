@@ -8,8 +8,7 @@ from functools import partial
 from homeassistant.core import CoreState, callback
 from homeassistant.helpers.start import async_at_started
 
-from ..engine.filling import begin_counting, take_past
-from ..engine.learning import take_lessons
+from ..engine.counter import Counter
 from ..runtime.inlet import async_tell_last_values
 from ..runtime.runtime import Runtime
 from ..settings.errors import CounterError
@@ -27,7 +26,7 @@ def async_start_full(runtime: Runtime) -> None:
 
     A new counter's past ends at that moment, so a live candidate counts only once.
     """
-    runtime.tell(None, begin_counting)
+    runtime.tell(None, Counter.begin_counting)
     runtime.fill = _Filler(runtime).start
     runtime.entry.async_on_unload(async_at_started(runtime.hass, runtime.fill))
 
@@ -39,12 +38,12 @@ class _Filler:
         self._runtime = runtime
         self._is_busy = False
         # Within the past's last millisecond, only what came before now is history.
-        seen, states = runtime.counter.seen, runtime.hass.states
+        counter, states = runtime.counter, runtime.hass.states
         self._settled = {
             entity_id
-            for entity_id in seen.members or ()
+            for entity_id in counter.hearing.members or ()
             if (state := states.get(entity_id))
-            and round(state.last_updated_timestamp * 1000) == seen.since
+            and round(state.last_updated_timestamp * 1000) == counter.coverage.since
         }
 
     @callback
@@ -52,8 +51,8 @@ class _Filler:
         """Begin to fill, if there is a gap or something to learn."""
         runtime, hass = self._runtime, self._runtime.hass
         is_free = hass.state is CoreState.running and not self._is_busy
-        seen = runtime.counter.seen
-        if is_free and (seen.gap_ends is not None or seen.learns_until):
+        coverage = runtime.counter.coverage
+        if is_free and (coverage.gap_ends is not None or coverage.learns_until):
             self._is_busy = True
             # It waits a turn, so that the recorder hears first that start-up is over.
             runtime.entry.async_create_background_task(
@@ -61,11 +60,13 @@ class _Filler:
             )
 
     async def _async_fill(self) -> None:
-        seen = self._runtime.counter.seen
+        coverage = self._runtime.counter.coverage
         try:
-            while seen.gap_ends is not None or seen.learns_until:
+            while coverage.gap_ends is not None or coverage.learns_until:
                 await (
-                    self._async_learn if seen.gap_ends is None else self._async_close
+                    self._async_learn
+                    if coverage.gap_ends is None
+                    else self._async_close
                 )()
         finally:
             self._is_busy = False
@@ -85,16 +86,16 @@ class _Filler:
         runtime, lessons = self._runtime, {}
         with self._doing_without():
             lessons = await async_read_lessons(
-                runtime, runtime.counter.seen.learns_until
+                runtime, runtime.counter.coverage.learns_until
             )
-        runtime.tell(None, take_lessons, lessons)
+        runtime.tell(None, Counter.take_lessons, lessons)
 
     async def _async_close(self) -> None:
         asked = self._question()
         with self._doing_without():
             await self._async_try(asked)
         if asked == self._question():
-            self._runtime.tell(None, take_past, None)
+            self._runtime.tell(None, Counter.take_past, None)
 
     async def _async_try(self, asked: object) -> None:
         """Read the past and give it to the counter, unless it is outdated by then."""
@@ -102,7 +103,7 @@ class _Filler:
         runtime.refresh()
         gap, unsettled = (
             Gap(counter),
-            (counter.seen.members or set()) - self._settled,
+            (counter.hearing.members or set()) - self._settled,
         )
         past = await async_read_own_past(runtime, runtime.options, gap.span, unsettled)
         replayed = await async_run_cancellable(runtime.hass, partial(gap.replay, past))
@@ -110,14 +111,14 @@ class _Filler:
             async_tell_last_values(runtime, past.memories, past.end)
         # That may have counted, and an automation may have answered with a command.
         if asked == self._question():
-            runtime.tell(None, take_past, *replayed)
+            runtime.tell(None, Counter.take_past, *replayed)
 
     def _question(self) -> object:
         """Return all that a past depends on."""
-        counter, seen = self._runtime.counter, self._runtime.counter.seen
+        counter, coverage = self._runtime.counter, self._runtime.counter.coverage
         return (
-            seen.gap_ends,
+            coverage.gap_ends,
             counter.window.length,
             counter.rule,
-            {*(seen.members or ())},
+            {*(counter.hearing.members or ())},
         )

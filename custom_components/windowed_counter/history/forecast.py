@@ -6,10 +6,7 @@ from functools import partial
 from homeassistant.core import HomeAssistant
 from homeassistant.util import dt as dt_util
 
-from ..engine.counter import Counter
-from ..engine.filling import begin_counting, take_past
-from ..engine.learning import take_lessons
-from ..engine.rehearsal import rehearse
+from ..engine import rehearsal
 from ..runtime.clock import wall_time
 from ..runtime.runtime import Runtime
 from ..settings.errors import CounterError
@@ -29,18 +26,19 @@ async def async_starts_on(
         past = await reading.async_past(options, runtime)
     if runtime and _may_keep_counts(runtime, options):
         runtime.refresh()
-        twin = rehearse(runtime.counter, options.settings)
+        twin = rehearsal.after_edit(runtime.counter, options.settings, options.has_past)
     else:
         # The time since the reading is unknown, so it must not pass for silence.
         now = past.end if past else wall_time()
-        twin = Counter(options.settings, lambda *_: None, now)
-        twin.follow_clock(now, 0, dt_util.get_default_time_zone())
-        if runtime:
-            live = runtime.counter
-            twin.disabled, twin.seen.past_from = live.disabled, live.seen.past_from
-    twin.seen.has_past = options.has_past
-    begin_counting(twin, twin.now)
-    ends = twin.seen.gap_ends
+        live, zone = (
+            runtime.counter if runtime else None,
+            dt_util.get_default_time_zone(),
+        )
+        twin = rehearsal.from_nothing(
+            live, options.settings, options.has_past, now, zone
+        )
+    twin.begin_counting(twin.now)
+    ends = twin.coverage.gap_ends
     if past and ends is not None and past.end < ends + twin.wall_offset:
         # The form has been open for so long that the gap ends after the reading.
         reading.close()
@@ -50,12 +48,12 @@ async def async_starts_on(
     if past and ends is not None:
         twin.set_members(twin.now, past.known_from)
         job = partial(Gap(twin).replay, past)
-        take_past(twin, twin.now, *await async_run_cancellable(hass, job))
+        twin.take_past(twin.now, *await async_run_cancellable(hass, job))
     twin.close_gap()
     # Only a watch that reaches into the past can find a learnt window already run out.
-    if past and (until := twin.seen.learns_until) and (runtime or ends is not None):
-        take_lessons(
-            twin, twin.now, await async_draw_lessons(hass, options, past, until)
+    if past and (until := twin.coverage.learns_until) and (runtime or ends is not None):
+        twin.take_lessons(
+            twin.now, await async_draw_lessons(hass, options, past, until)
         )
     return bool(twin.active)
 

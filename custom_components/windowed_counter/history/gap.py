@@ -13,19 +13,21 @@ class Gap:
     """What a counter lacks at one moment. Another thread may use it."""
 
     def __init__(self, counter: Counter) -> None:
-        seen, window, rule = counter.seen, counter.window, counter.rule
+        coverage, window, rule = counter.coverage, counter.window, counter.rule
         self._settings = replace(
             counter.settings, count_limit=rule.limit, window=window.length
         )
         if window.learns:
             # The longest window keeps every count that a learnt one can need.
             self._settings = replace(self._settings, window_mode="sliding")
-        self._ends, self._since = seen.gap_ends or 0, seen.since or 0
-        self._past_from = seen.past_from
-        self._pauses = [(began, ended) for began, ended in seen.pauses if rule.watches]
+        self._ends, self._since = coverage.gap_ends or 0, coverage.since or 0
+        self._past_from = coverage.past_from
+        self._pauses = [
+            (began, ended) for began, ended in coverage.pauses if rule.watches
+        ]
         # The past is read up to a moment whose wall time is known for certain. For a
         # new count that is its beginning, and for a longer window it is the present.
-        if seen.gap_cause == "count":
+        if coverage.gap_cause == "count":
             self._moment, end, self._has_hole = self._ends, self._since, False
         else:
             self._moment, end = counter.now, counter.wall_time
@@ -37,7 +39,7 @@ class Gap:
         # episode is on now also depends on how it began.
         lead = HOUR if rule.all_clear is None else max(length, DAY)
         lead += sum(ended - began for began, ended in self._pauses)
-        self.span = min(end, max(self._window_start - lead, seen.past_from)), end
+        self.span = min(end, max(self._window_start - lead, coverage.past_from)), end
 
     def replay(self, past: Past, cancelled: Event) -> tuple[Counter, int]:
         """Return a counter that lived through the gap, and from when it knows all."""

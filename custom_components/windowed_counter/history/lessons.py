@@ -8,7 +8,6 @@ from threading import Event
 
 from homeassistant.core import HomeAssistant
 
-from ..engine.cycle import Cycle
 from ..engine.detectors.base import Finding
 from ..engine.detectors.changes import StateFilter
 from ..engine.detectors.follower import Filter, detector_for
@@ -17,6 +16,7 @@ from ..engine.learning import study
 from ..engine.model import HOUR, bare_candidate
 from ..engine.replay import Unbroken
 from ..engine.signals import Joined
+from ..engine.watch import Watch
 from ..fleet.model import NO_VALUE, Changed, Wrote
 from ..runtime.runtime import Runtime
 from ..settings.errors import CounterError
@@ -31,7 +31,7 @@ from .reading import async_read_own_past
 
 async def async_read_lessons(
     runtime: Runtime, until: Sequence[int]
-) -> dict[str, Cycle]:
+) -> dict[str, Watch]:
     """Return what a counter can learn up to a moment, given in both of its times."""
     settings = replace(runtime.options.settings, window=runtime.counter.window.length)
     options, end = replace(runtime.options, settings=settings), until[1]
@@ -54,13 +54,13 @@ async def async_read_lessons(
 
 async def async_draw_lessons(
     hass: HomeAssistant, options: Options, past: Past, until: Sequence[int]
-) -> dict[str, Cycle]:
+) -> dict[str, Watch]:
     """Return what a past teaches, in the time of the counter that `until` is from."""
     if past.may_hold_reloads:
         # Live counting leaves those out, so its silences are longer than these.
         return {}
 
-    def run(cancelled: Event) -> dict[str, Cycle]:
+    def run(cancelled: Event) -> dict[str, Watch]:
         (moment, wall), start = until, past.covered_from
         inputs = past.inputs.between(start, wall, start)
         inputs = past.timeline(options.settings, wall, moment).convert(inputs)

@@ -78,7 +78,7 @@ class Reading:
     async def async_past(self, options: Options, runtime: Runtime | None) -> Past:
         """Return the last week or, if that is more, two windows in whole days."""
         source, now = replayable_source(options), wall_time()
-        counter = Counter(options.settings, lambda *_: None, now)
+        counter = Counter(options.settings, now=now)
         counter.follow_clock(now, 0, dt_util.get_default_time_zone())
         window = counter.window
         # The year so far is all that can matter, and twice that may be too many rows.
@@ -90,7 +90,7 @@ class Reading:
         if isinstance(source, DeviceSource):
             need.append(grain_of(terms_of(source, options.settings)))
         elif source.wanted.counts_repeats:
-            need.append(window.length if counter.rule.doubt(counter) else 0)
+            need.append(window.length if counter.doubt else 0)
         span = now - duration, now
         if runtime:
             read = partial(async_read_own_past, runtime, options, span)

@@ -50,7 +50,7 @@ class Allowance:
         staying = min(used, limit) - 1 - (used - cycle.count)
         free = counter.window.end(counter.now)
         if cycle.count and staying >= 0:
-            free = counter.window.falls_to(cycle, staying)
+            free = cycle.counts.falls_to(staying, counter.window)
         next_free = as_iso(free + counter.wall_offset) if used else None
         return passes, {"used": used, "count_limit": limit, "next_free": next_free}
 

@@ -23,10 +23,8 @@ from homeassistant.setup import async_setup_component
 from homeassistant.util.hass_dict import HassKey
 
 from ..const import DOMAIN
-from ..engine.cycle import Cycle
-from ..engine.editing import Before, resume
+from ..engine.cycles import Cycle
 from ..engine.model import Candidate, EventType, Fields, Reason, Record, Settings
-from ..engine.windows import window_of
 from ..runtime.core import Core
 from ..runtime.envelope import Envelope, build_envelope
 from ..storage.files import async_load_journal
@@ -76,7 +74,8 @@ class InlineCounter:
         from zero, which can only make it late.
         """
         self.core.saver.journal.is_read_only = True
-        self.counter.disabled = self.counter.settings.rule == "at_most"
+        if self.counter.rule.holds_back:
+            self.counter.set_disabled(self.counter.now, True)
         self._kept.add(self)
 
     def take_up(self, journal: Journal) -> None:
@@ -97,14 +96,13 @@ class InlineCounter:
     def restore(self) -> None:
         """Take up what was saved, and bring it to the present."""
         clock = self.core.clock
-        resume(self.counter, self.core.restore(), clock.now(), clock.offset, True)
+        before = self.core.restore()
+        self.counter.resume(clock.now(), before, clock.offset, True)
 
     def change_window(self, settings: Settings) -> None:
         """Keep the counts in another window, as an edit of a helper does."""
         counter = self.counter
-        before = Before.of(counter)
-        counter.settings, counter.window = settings, window_of(settings)
-        resume(counter, before, counter.now, counter.wall_offset, True)
+        counter.edit(counter.now, settings)
         self.core.records = CounterRecords(counter)
         self.core.saver.changed()
 

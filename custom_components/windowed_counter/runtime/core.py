@@ -8,27 +8,30 @@ from typing import Final, Protocol
 
 from homeassistant.core import HomeAssistant
 from homeassistant.util import dt as dt_util
+from homeassistant.util.hass_dict import HassKey
 
+from ..const import DOMAIN
 from ..engine.counter import Counter
-from ..engine.cycle import Cycle
-from ..engine.editing import Before
+from ..engine.cycles import Cycle
 from ..engine.model import (
-    MAX_LIVE_KEYS,
-    MAX_LIVE_MARKS,
+    USUAL_LIMITS,
     EventType,
     Fields,
+    Limits,
     Record,
     Settings,
 )
 from ..engine.problems import Problems
 from ..engine.rules import RULES
+from ..engine.snapshot import InForce
 from ..storage.format import CounterRecords
 from ..storage.journal import Journal
 from ..storage.saver import Saver
 from .clock import Clock
 from .timer import Timer
 
-_LIMITS: Final = {"key_limit": MAX_LIVE_KEYS, "too_many_counts": MAX_LIVE_MARKS}
+# The limits of all counters, if they are not the usual ones.
+LIMITS: Final[HassKey[Limits]] = HassKey(f"{DOMAIN}_limits")
 
 
 class Holder(Protocol):
@@ -54,19 +57,23 @@ class Core:
         settings: Settings,
         journal: Journal,
         problems: Problems,
+        has_past: bool = False,
     ) -> None:
         tables = journal.tables
         clock = tables["runtime"].get("clock")
         clock = clock and [tables["time"].get("", 0), *clock]
         self.clock = Clock(hass.loop, clock, RULES[settings.rule].watches)
-        self.counter = Counter(settings, self._heard, self.clock.saved_at)
+        limits = hass.data.get(LIMITS, USUAL_LIMITS)
+        self.counter = Counter(
+            settings, self._heard, self.clock.saved_at, has_past, limits
+        )
         self.records = CounterRecords(self.counter)
         self.saver = Saver(hass, journal, self._take_changes, problems)
         self.timer = Timer(hass.loop, self.clock, holder.wake)
         self._holder = holder
         self._problems = problems
 
-    def restore(self) -> Before:
+    def restore(self) -> InForce:
         """Take up what was saved, which may be a lot. The counter must then resume."""
         clock, zone = self.clock, dt_util.get_default_time_zone()
         clock.has_stepped = False
@@ -76,7 +83,7 @@ class Core:
     def follow_clock(self, now: int) -> None:
         """Take up a step of the system clock, or a new time zone."""
         clock, counter = self.clock, self.counter
-        clock.has_stepped, was_blind = False, counter.seen.is_blind
+        clock.has_stepped, was_blind = False, counter.hearing.is_blind
         if skipped := clock.take_skipped():
             counter.set_blind(max(counter.now, now - skipped), True)
         counter.follow_clock(now, clock.offset, dt_util.get_default_time_zone())
@@ -87,8 +94,11 @@ class Core:
     def report_limits(self) -> None:
         """Report each limit that the counter has reached, and clear the others."""
         counter = self.counter
-        reached = counter.is_out_of_keys, counter.now < counter.seen.short_until
-        for (problem, limit), is_reached in zip(_LIMITS.items(), reached, strict=True):
+        cycles, is_short = counter.cycles, counter.now < counter.coverage.short_until
+        for problem, limit, is_reached in (
+            ("key_limit", cycles.limits.keys, cycles.is_out_of_keys),
+            ("too_many_counts", cycles.limits.marks, is_short),
+        ):
             if is_reached:
                 self._problems.report(problem, limit=f"{limit:,}")
             else:

@@ -7,7 +7,7 @@ from homeassistant.core import Context
 
 from ..engine.budget import Budget
 from ..engine.counter import Counter
-from ..engine.cycle import Cycle
+from ..engine.cycles import Cycle
 from ..engine.model import MINUTE, NEVER, SECOND, EventType, Fields
 from ..engine.windows import CalendarWindow
 from ..settings.options import Countdown
@@ -59,7 +59,7 @@ class Display:
         """Take note of an event, for the next call of `changed`."""
         self.total.heard(event, cycle, fields)
         # Working out the state takes time, and most counts cannot have changed it.
-        if event != "counted" or cycle.total == 1:
+        if event != "counted" or cycle.counts.total == 1:
             self.state_may_differ = True
             self.has_news |= event in ("triggered", "cleared")
 

@@ -5,7 +5,7 @@ from itertools import islice
 from typing import Any, Final
 
 from ..engine.counter import Counter
-from ..engine.cycle import Cycle
+from ..engine.cycles import Cycle
 from ..engine.marks import Marks
 from ..engine.model import NEVER, EventType, Fields, bare_candidate
 from .clock import as_iso
@@ -27,7 +27,9 @@ def build_envelope(
     """Describe one of a counter's cycles as it stands now."""
     settings = counter.settings
     remaining = (
-        (cycle.ends - counter.now) / 1000 if counter.now < cycle.ends < NEVER else 0.0
+        (cycle.counts.ends - counter.now) / 1000
+        if counter.now < cycle.counts.ends < NEVER
+        else 0.0
     )
     envelope: Envelope = {
         "entity_id": entity_id,
@@ -43,15 +45,15 @@ def build_envelope(
         "window_mode": settings.window_mode,
         "window": _seconds(counter, cycle),
         "window_remaining": remaining,
-        "cooldown_remaining": remaining if cycle.phase == "cooldown" else 0.0,
-        "ignored_count": cycle.ignored_count,
-        "last_ignored": cycle.last_ignored and as_iso(cycle.last_ignored),
-        "candidate": cycle.last_counted,
+        "cooldown_remaining": remaining if cycle.counts.phase == "cooldown" else 0.0,
+        "ignored_count": cycle.counts.ignored_count,
+        "last_ignored": cycle.counts.last_ignored and as_iso(cycle.counts.last_ignored),
+        "candidate": cycle.counts.last_counted,
     }
     # After an edit of the grouping, an old key's episode still ends under its name.
-    if counter.is_separate or cycle.key:
+    if counter.settings.is_separate or cycle.key:
         envelope["key"] = _key_of(event, cycle, fields) or None
-    if cycle.last_counted is None and cycle.key:
+    if cycle.counts.last_counted is None and cycle.key:
         # A source that has never reported can still be named in a notice.
         envelope["candidate"] = bare_candidate(cycle.key)
     if fields:
@@ -78,9 +80,7 @@ def list_keys(counter: Counter) -> list[dict[str, Any]]:
 def _seconds(counter: Counter, cycle: Cycle) -> float | None:
     """Return the length of a cycle's window, if it has one."""
     window = counter.window
-    return (
-        window.length_of(cycle, counter.now) / 1000 if window.learns else window.seconds
-    )
+    return window.length_of(cycle.watch) / 1000 if window.learns else window.seconds
 
 
 def _key_of(event: EventType, cycle: Cycle, fields: Fields) -> str | None:

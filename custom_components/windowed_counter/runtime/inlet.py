@@ -59,7 +59,7 @@ class _Inlet:
 
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
-        self.doubt = runtime.counter.rule.doubt(runtime.counter)
+        self.doubt = runtime.counter.doubt
 
     def offer(
         self,

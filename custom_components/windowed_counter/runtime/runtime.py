@@ -17,8 +17,7 @@ from homeassistant.util import dt as dt_util
 
 from ..devices.wording import word_device_notice
 from ..engine.counter import Counter
-from ..engine.cycle import Cycle
-from ..engine.editing import resume
+from ..engine.cycles import Cycle
 from ..engine.model import (
     SECOND,
     Candidate,
@@ -71,11 +70,11 @@ class Runtime:
         self.entity_id = ""
         # Whether the user has disabled the counter's device.
         self.is_disabled = False
-        core = self.core = Core(hass, self, options.settings, journal, repairs)
-        self.clock, self.counter, self.saver = core.clock, core.counter, core.saver
-        self.counter.seen.has_past = (
-            options.has_past and "recorder" in hass.config.components
+        has_past = options.has_past and "recorder" in hass.config.components
+        core = self.core = Core(
+            hass, self, options.settings, journal, repairs, has_past
         )
+        self.clock, self.counter, self.saver = core.clock, core.counter, core.saver
         # An edit or a reload is over too soon for an entity to have come and gone.
         self.was_away = hass.state is not CoreState.running or (
             self.clock.downtime >= SECOND
@@ -108,7 +107,7 @@ class Runtime:
             counter.set_blind(counter.now, True)
             # A fingerprint that damage has taken is no sign of an edit.
             is_same = tables["runtime"].get("fingerprint", fingerprint) == fingerprint
-            resume(counter, before, now, clock.offset, is_same)
+            counter.resume(now, before, clock.offset, is_same)
             # Asking for the foremost cycle builds the index of them all.
             counter.cycle()
 
@@ -124,7 +123,7 @@ class Runtime:
         self.outbox.open(self.entity_id)
         self.clock.run()
         if self.was_away:
-            self.counter.seen.woke_at = wall_time()
+            self.counter.wake(self.counter.now, wall_time())
         if self.devices:
             self.devices.start()
         self.tell(None, Counter.set_blind, False)
@@ -143,7 +142,7 @@ class Runtime:
     async def async_close(self, *_: Any) -> None:
         """Stop, and finish saving before anything reads or deletes the file."""
         self.stop()
-        self.core.records.note_ignored()
+        self.counter.cycles.note_ignored()
         await async_close_journal(self.hass, self.entry.entry_id, self.saver)
 
     @contextmanager
@@ -173,7 +172,7 @@ class Runtime:
         reason = counter.count(now, candidate)
         if counter.settings.latest_only:
             # These fire no event, and would crowd all else out of the recent ones.
-            is_first = counter.cycle(candidate["key"] or "").total == 1
+            is_first = counter.cycle(candidate["key"] or "").counts.total == 1
             self.display.state_may_differ |= is_first
         else:
             outcome = reason or ("triggered" if self._has_triggered else "counted")
@@ -328,7 +327,7 @@ class Runtime:
                 )
 
     def _word(self, envelope: Envelope) -> Envelope:
-        members = self.counter.seen.members or ()
+        members = self.counter.hearing.members or ()
         notice = word_notice(self.hass, envelope, self.entry.options, members)
         if isinstance(self.options.source, DeviceSource):
             return notice | word_device_notice(self.hass, envelope)

@@ -6,7 +6,7 @@ from typing import Any, Final, NamedTuple
 from homeassistant.util import dt as dt_util
 
 from ..engine.counter import Counter
-from ..engine.cycle import Cycle
+from ..engine.cycles import Cycle
 from ..engine.model import DAY, MINUTE, NEVER, SECOND
 from ..settings.options import Countdown
 from .clock import as_datetime, as_iso
@@ -51,10 +51,12 @@ def build_status(
         "window_mode": settings.window_mode,
         "cooldown": settings.cooldown / 1000,
         "ends_at": as_iso(
-            cycle.ends + counter.wall_offset if cycle.ends < NEVER else None
+            cycle.counts.ends + counter.wall_offset
+            if cycle.counts.ends < NEVER
+            else None
         ),
-        "ignored_count": cycle.ignored_count,
-        "last_ignored": as_iso(cycle.last_ignored),
+        "ignored_count": cycle.counts.ignored_count,
+        "last_ignored": as_iso(cycle.counts.last_ignored),
         "last_triggered": as_iso(counter.last_triggered),
         "last_counted": as_iso(counter.last_count[1] if counter.last_count else None),
         "previous_count": counter.previous_count,
@@ -64,7 +66,7 @@ def build_status(
         is_of_one_key = counter.cycles and cycle.count == attributes["count"]
         attributes["key"] = (cycle.key or None) if is_of_one_key else None
     if counter.rule.starts_full:
-        attributes["counting_since"] = as_iso(counter.seen.since)
+        attributes["counting_since"] = as_iso(counter.coverage.since)
     active = counter.active
     return Status(
         shown_state(counter),
@@ -76,7 +78,7 @@ def build_status(
 
 def next_refresh(counter: Counter, countdown: Countdown) -> int:
     """Return when the label must next be looked at, if no input comes first."""
-    now, ends = counter.now, counter.cycle().ends
+    now, ends = counter.now, counter.cycle().counts.ends
     if ends == NEVER:
         return now + MINUTE if counter.cycles and counter.due < NEVER else NEVER
     remaining = ends - now
@@ -96,17 +98,17 @@ def _label(counter: Counter, cycle: Cycle, countdown: Countdown) -> str:
     count = counter.shown_count()
     limit = f"/{counter.count_limit}" if counter.count_limit else ""
     parts = [] if state == "cooldown" else [f"{state.title()}: {count}{limit}"]
-    if cycle.ends < NEVER:
+    if cycle.counts.ends < NEVER:
         parts.append(_ending(counter, cycle, countdown))
     return " | ".join(parts)
 
 
 def _ending(counter: Counter, cycle: Cycle, countdown: Countdown) -> str:
     captions = _OLDEST if counter.window.slides else _WINDOW
-    at, left = _COOLDOWN if cycle.phase == "cooldown" else captions
-    remaining = cycle.ends - counter.now
+    at, left = _COOLDOWN if cycle.counts.phase == "cooldown" else captions
+    remaining = cycle.counts.ends - counter.now
     if countdown == "off":
-        local = dt_util.as_local(as_datetime(cycle.ends + counter.wall_offset))
+        local = dt_util.as_local(as_datetime(cycle.counts.ends + counter.wall_offset))
         date = f"{local.date()} " if remaining >= DAY else ""
         return f"{at} {date}{local.time().isoformat('seconds')}"
     seconds = -(-remaining // SECOND)

@@ -9,7 +9,7 @@ from collections import deque
 from typing import Final
 
 from ..engine.counter import Counter
-from ..engine.cycle import Cycle
+from ..engine.cycles import Cycle
 from ..engine.model import EventType, Fields
 from ..engine.windows import CalendarWindow
 
@@ -25,7 +25,7 @@ class Total:
 
     def __init__(self, counter: Counter) -> None:
         self.is_total = isinstance(counter.window, CalendarWindow) and (
-            not counter.is_separate
+            not counter.settings.is_separate
         )
         self.since: int | None = None
         # The sensor must show these readings before the present one.
@@ -59,10 +59,10 @@ class Total:
 
     def _is_settled(self) -> bool:
         """Return whether the count is not about to be filled from nothing."""
-        seen = self._counter.seen
-        if seen.since is None:
-            return not seen.has_past
-        return seen.gap_ends is None or seen.gap_cause != "count"
+        coverage = self._counter.coverage
+        if coverage.since is None:
+            return not coverage.has_past
+        return coverage.gap_ends is None or coverage.gap_cause != "count"
 
     def _follow(self, count: int, has_expired: bool = False) -> None:
         counter = self._counter
@@ -82,7 +82,7 @@ class Total:
         today = CalendarWindow("day", 0)
         today.follow_clock(counter.now, counter.wall_offset, counter.zone)
         start = today.start(counter.now)
-        return sum(time >= start for _, time in counter.cycle().live.marks())
+        return sum(time >= start for _, time in counter.cycle().counts.marks.marks())
 
     def _period_start(self) -> int:
         counter = self._counter

@@ -18,8 +18,7 @@ from ..engine.detectors.follower import Filter
 from ..engine.detectors.numbers import ThresholdCountWhen, ThresholdFilter
 from ..engine.detectors.runs import RunLengths
 from ..engine.model import CooldownMode, Grouping, RuleName, Settings, WindowMode
-from ..engine.rules import RULES, rule_of
-from ..engine.rules.base import Rule
+from ..engine.rules import RULES, Rule, rule_of
 from ..engine.windows import CALENDAR_MODES, LENGTHLESS_MODES
 from ..fleet.model import Job
 from .errors import InvalidValue

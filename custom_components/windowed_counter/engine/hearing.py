@@ -1,0 +1,78 @@
+"""What a counter can hear at present. Hearing nothing is not the same as no news."""
+
+from dataclasses import dataclass, field
+
+from .model import Wait
+
+
+@dataclass(slots=True)
+class Hearing:
+    """What the sources have said of themselves. Only these methods change it.
+
+    Only `woke_at` is saved, because the sources say the rest again after a restart.
+    """
+
+    # Whether each key has a cycle of its own.
+    is_separate: bool
+    # The wall time at which the counter last came back after being away.
+    woke_at: int = 0
+    # Whether the counter is unloaded, or Home Assistant is down or starting.
+    is_blind: bool = False
+    # The members of the target, if there is one. Of these, some are unavailable or
+    # missing, and some have a last reading that counts.
+    members: set[str] | None = None
+    out: set[str] = field(default_factory=set)
+    in_range: set[str] = field(default_factory=set)
+
+    def misses(self, key: str) -> bool:
+        """Return whether nothing can be heard for the cycle with this key."""
+        if self.is_blind or self.members is None:
+            return self.is_blind
+        return key in self.out if self.is_separate else self.out >= self.members
+
+    def wait_of(self, key: str) -> Wait | None:
+        """Return what stands in the way of an all-clear for the cycle with this key."""
+        if self.misses(key):
+            return "start" if self.is_blind else "source"
+        if self.is_separate:
+            return "reading" if key in self.in_range else None
+        # The last reading of a source that is gone says nothing of the others.
+        return None if self.in_range <= self.out else "reading"
+
+    def wake(self, wall: int) -> None:
+        """Take note that the counter is back after being away."""
+        self.woke_at = wall
+
+    def set_blind(self, is_blind: bool) -> None:
+        """Take note that no source can be heard, or that they can again."""
+        self.is_blind = is_blind
+
+    def expect_members(self) -> set[str]:
+        """Take note that the counter has a target, and return its members."""
+        self.members = self.members or set()
+        return self.members
+
+    def add(self, key: str) -> None:
+        """Add a member, which counts as unavailable until its first state arrives."""
+        if key not in (members := self.expect_members()):
+            members.add(key)
+            self.out.add(key)
+
+    def remove(self, key: str) -> None:
+        """Forget a member."""
+        for keys in (self.members or set(), self.out, self.in_range):
+            keys.discard(key)
+
+    def rename(self, old: str, new: str) -> None:
+        """Know a member by another key."""
+        for keys in (self.members or set(), self.out, self.in_range):
+            if old in keys:
+                keys.remove(old)
+                keys.add(new)
+
+    def set_presence(self, key: str, is_out: bool, is_in_range: bool) -> bool:
+        """Take a member's state, and return whether its reading has left the range."""
+        was_in_range = key in self.in_range
+        (self.out.add if is_out else self.out.discard)(key)
+        (self.in_range.add if is_in_range else self.in_range.discard)(key)
+        return was_in_range and not is_in_range
