@@ -14,6 +14,7 @@ from statistics import median
 from typing import Any, NamedTuple
 
 from custom_components.windowed_counter.const import DOMAIN
+from custom_components.windowed_counter.engine.inputs import ClockSet
 from devtools.launcher import keep_on_loopback
 
 from .compare import Table
@@ -80,7 +81,8 @@ def _backdate(bench: Rig, period: int) -> None:
             cycle.counts.marks.clear()
             cycle.counts.marks.extend(marks)
             counter.cycles.note(cycle, len(marks))
-        counter.schedule_all()
+        # Any news of the clock makes a counter work out its deadlines anew.
+        counter.take(counter.now, ClockSet(counter.wall_offset, counter.zone))
 
 
 async def _measure(recipe: str, load: _Load) -> Cost:

@@ -12,6 +12,7 @@ from typing import Any
 from homeassistant.setup import async_setup_component
 
 from custom_components.windowed_counter.const import DOMAIN
+from custom_components.windowed_counter.engine.model import Candidate
 from custom_components.windowed_counter.engine.rules import RULES
 from custom_components.windowed_counter.flow.forms import rule_form
 from custom_components.windowed_counter.flow.preview import Preview
@@ -60,7 +61,7 @@ async def _large_file(what: str, size: int, data: Any, **options: Any) -> Figure
         entry_id = await bench.add_counter(kind="action", rule="tally", **options)
         runtime = entries.async_get_known_entry(entry_id).runtime_data
         for number in range(size):
-            runtime.count({"key": f"key {number}", "state": None, "data": data}, None)
+            runtime.count(Candidate(f"key {number}", data=data), None)
             await asyncio.sleep(0)
 
         async def save_and_rewrite() -> None:
@@ -77,7 +78,7 @@ async def _large_file(what: str, size: int, data: Any, **options: Any) -> Figure
             90,
             pause=1,
         )
-        runtime.count({"key": "key 1", "state": None, "data": None}, None)
+        runtime.count(Candidate("key 1"), None)
         rewrite = await _timed(save_and_rewrite())
         load = await _timed(entries.async_setup(entry_id))
         if runtime is entries.async_get_known_entry(entry_id).runtime_data or (

@@ -17,7 +17,7 @@ from homeassistant.helpers.translation import async_load_integrations
 from homeassistant.helpers.typing import ConfigType
 
 from .const import DOMAIN
-from .engine.counter import Counter
+from .engine.inputs import Deleted
 from .frontend import async_setup_card
 from .history.fill import async_start_full
 from .inline.counters import async_inline_counters
@@ -112,7 +112,7 @@ async def async_remove_entry(
     with suppress(ConfigEntryError, ConfigEntryNotReady):
         runtime = await _async_restore(hass, entry, repairs)
         runtime.outbox.open(runtime.entity_id)
-        runtime.tell(None, Counter.start_afresh)
+        runtime.tell(None, Deleted())
         await runtime.async_close()
     repairs.clear_open()
     repairs.clear_lasting()

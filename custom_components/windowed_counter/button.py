@@ -7,7 +7,7 @@ from homeassistant.const import EntityCategory
 from homeassistant.core import HomeAssistant
 from homeassistant.helpers.entity_platform import AddConfigEntryEntitiesCallback
 
-from .engine.counter import Counter
+from .engine.inputs import Reset
 from .entity import CounterEntity, add_or_remove
 from .runtime.runtime import WindowedCounterConfigEntry
 
@@ -35,4 +35,4 @@ class ResetButton(CounterEntity, ButtonEntity):
 
     @override
     async def async_press(self) -> None:
-        self.runtime.command(self._context, Counter.reset)
+        self.runtime.command(self._context, Reset())

@@ -8,7 +8,7 @@ from homeassistant.const import EntityCategory
 from homeassistant.core import HomeAssistant
 from homeassistant.helpers.entity_platform import AddConfigEntryEntitiesCallback
 
-from .engine.counter import Counter
+from .engine.inputs import SetLimit
 from .entity import StatusEntity, add_or_remove
 from .runtime.runtime import WindowedCounterConfigEntry
 from .runtime.status import Status
@@ -48,7 +48,7 @@ class LimitNumber(StatusEntity[int], NumberEntity):
     async def async_set_native_value(self, value: float) -> None:
         limit = parse_count_limit(value)
         check_limit(self.runtime.counter.settings, limit)
-        self.runtime.command(self._context, Counter.set_count_limit, limit)
+        self.runtime.command(self._context, SetLimit(limit))
 
     @override
     def _part(self, status: Status) -> int:

@@ -22,8 +22,8 @@ from homeassistant.helpers import config_validation as cv
 from homeassistant.helpers.typing import VolDictType
 
 from .const import DOMAIN
-from .engine.counter import Counter
-from .engine.model import MAX_COUNT, EventType
+from .engine.inputs import Reject, Reset, SetCount, SetLimit, SetWindow, Stop, Switch
+from .engine.model import MAX_COUNT, Candidate, EventType
 from .history.backtest import OVERRIDES, async_backtest
 from .runtime.lookup import counters_in
 from .runtime.permissions import as_seen_by
@@ -53,7 +53,7 @@ def _count(runtime: Runtime, call: ServiceCall) -> _Step:
         return partial(devices.count, devices.check_key(key))
 
     def count() -> ServiceResponse:
-        reason = runtime.count({"key": key, "state": None, "data": data}, call.context)
+        reason = runtime.count(Candidate(key, None, data), call.context)
         count = runtime.counter.cycle(key or "").count
         return {"counted": reason is None, "reason": reason, "count": count}
 
@@ -62,20 +62,20 @@ def _count(runtime: Runtime, call: ServiceCall) -> _Step:
 
 def _stop(runtime: Runtime, call: ServiceCall) -> _Step:
     key = _cycle_key(runtime, call)
-    return partial(runtime.command, call.context, Counter.stop, key, about=key)
+    return partial(runtime.command, call.context, Stop(key), about=key)
 
 
 def _reset(runtime: Runtime, call: ServiceCall) -> _Step:
     key = _cycle_key(runtime, call)
-    return partial(runtime.command, call.context, Counter.reset, key, about=key)
+    return partial(runtime.command, call.context, Reset(key), about=key)
 
 
 def _enable(runtime: Runtime, call: ServiceCall) -> _Step:
-    return partial(runtime.command, call.context, Counter.set_disabled, False)
+    return partial(runtime.command, call.context, Switch(is_on=True))
 
 
 def _disable(runtime: Runtime, call: ServiceCall) -> _Step:
-    return partial(runtime.command, call.context, Counter.set_disabled, True)
+    return partial(runtime.command, call.context, Switch(is_on=False))
 
 
 def _set_count_limit(runtime: Runtime, call: ServiceCall) -> _Step:
@@ -88,7 +88,7 @@ def _set_count_limit(runtime: Runtime, call: ServiceCall) -> _Step:
     except InvalidValue:
         _reject(runtime, call, "countlimitset", value, as_number(value))
         raise
-    return partial(runtime.command, call.context, Counter.set_count_limit, count_limit)
+    return partial(runtime.command, call.context, SetLimit(count_limit))
 
 
 def _set_window(runtime: Runtime, call: ServiceCall) -> _Step:
@@ -100,7 +100,7 @@ def _set_window(runtime: Runtime, call: ServiceCall) -> _Step:
     except InvalidValue:
         _reject(runtime, call, "windowset", value, as_milliseconds(value) / 1000)
         raise
-    return partial(runtime.command, call.context, Counter.set_window, window)
+    return partial(runtime.command, call.context, SetWindow(window))
 
 
 def _set_count(runtime: Runtime, call: ServiceCall) -> _Step:
@@ -110,9 +110,7 @@ def _set_count(runtime: Runtime, call: ServiceCall) -> _Step:
     if counter.settings.is_separate and not key:
         raise InvalidValue("key", "key_is_needed")
     count = parse_whole("count", call.data["count"], 0, MAX_COUNT)
-    return partial(
-        runtime.command, call.context, Counter.set_count, key or "", count, about=key
-    )
+    return partial(runtime.command, call.context, SetCount(key or "", count), about=key)
 
 
 def _query(runtime: Runtime, call: ServiceCall) -> _Step:
@@ -138,7 +136,7 @@ def _reject(
     number: float,
 ) -> None:
     shown = number if isfinite(number) else str(value)[:MAX_KEY_LENGTH]
-    runtime.command(call.context, Counter.reject, event, shown)
+    runtime.command(call.context, Reject(event, shown))
 
 
 # Values are checked by the handlers, whose errors are translated.

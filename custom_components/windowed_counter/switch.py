@@ -7,7 +7,7 @@ from homeassistant.const import EntityCategory
 from homeassistant.core import HomeAssistant
 from homeassistant.helpers.entity_platform import AddConfigEntryEntitiesCallback
 
-from .engine.counter import Counter
+from .engine.inputs import Switch
 from .entity import StatusEntity
 from .runtime.runtime import WindowedCounterConfigEntry
 from .runtime.status import Status
@@ -38,11 +38,11 @@ class EnabledSwitch(StatusEntity[bool], SwitchEntity):
 
     @override
     async def async_turn_on(self, **kwargs: Any) -> None:
-        self.runtime.command(self._context, Counter.set_disabled, False)
+        self.runtime.command(self._context, Switch(is_on=True))
 
     @override
     async def async_turn_off(self, **kwargs: Any) -> None:
-        self.runtime.command(self._context, Counter.set_disabled, True)
+        self.runtime.command(self._context, Switch(is_on=False))
 
     @override
     def _part(self, status: Status) -> bool:

@@ -10,8 +10,15 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
+from custom_components.windowed_counter.engine import inputs
 from custom_components.windowed_counter.engine.counter import Counter
-from custom_components.windowed_counter.engine.model import DAY, HOUR, NEVER, Settings
+from custom_components.windowed_counter.engine.model import (
+    DAY,
+    HOUR,
+    NEVER,
+    Candidate,
+    Settings,
+)
 from custom_components.windowed_counter.engine.rules import RULES
 from custom_components.windowed_counter.storage.format import CounterRecords
 from custom_components.windowed_counter.storage.lines import lines_of_changes, read_line
@@ -27,7 +34,22 @@ OF_THE_COUNTER = {"query", "disabled", "enabled", "countlimitset", "windowset"}
 
 
 def candidate(key):
-    return {"key": key, "state": None, "data": None}
+    return Candidate(key)
+
+
+# The input for each of the model's steps.
+INPUTS = {
+    "count": candidate,
+    "stop": inputs.Stop,
+    "reset": inputs.Reset,
+    "set_disabled": lambda disabled: inputs.Switch(not disabled),
+    "set_count_limit": inputs.SetLimit,
+    "set_window": inputs.SetWindow,
+    "set_count": lambda value: inputs.SetCount(*value),
+    "set_members": inputs.Members,
+    "set_presence": lambda value: inputs.Presence(*value),
+    "set_blind": inputs.Blindness,
+}
 
 
 class Subject:
@@ -37,7 +59,7 @@ class Subject:
         self.events = []
         self.written, self.tables = Tables(), Tables()
         self.counter = Counter(settings, self._heard, **more)
-        self.counter.follow_clock(0, round(EPOCH.timestamp() * 1000), zone)
+        self.counter.take(0, inputs.ClockSet(round(EPOCH.timestamp() * 1000), zone))
         self.records = CounterRecords(self.counter)
 
     def _heard(self, event, cycle, fields):
@@ -56,12 +78,7 @@ class Subject:
 
     def take(self, now, method, value):
         self.clears_all_of_none = value is None and not self.counter.cycles
-        values = {
-            "count": [candidate(value)],
-            "set_presence": value,
-            "set_count": value,
-        }
-        getattr(self.counter, method)(now, *values.get(method, [value]))
+        self.counter.take(now, INPUTS[method](value))
 
     def run_to(self, now):
         """Wake only when asked to, as the runtime's timer does."""
@@ -77,7 +94,7 @@ class Subject:
                 self.tables.apply(record)
 
     def save_and_restore(self):
-        self.counter.cycles.note_ignored()
+        self.counter.take(self.counter.now, inputs.Closing())
         self.save()
         old, compacted = self.counter, Tables()
         for record in self.tables.records():
@@ -90,7 +107,7 @@ class Subject:
         # Sources tell a restored counter all this again, while it is still blind.
         for name in ("is_blind", "members", "out", "in_range"):
             setattr(self.counter.hearing, name, getattr(old.hearing, name))
-        self.counter.resume(old.now, before, old.wall_offset, True)
+        self.counter.take(old.now, inputs.Restarted(before, old.wall_offset))
         assert self.counter.cycles == old.cycles
 
 
@@ -204,7 +221,7 @@ def test_agrees_with_brute_force(rule, mode, grouping):
 
 def test_a_stall_gives_one_heartbeat_and_keeps_the_rhythm():
     subject = Subject(Settings(3, 1000, heartbeat=10))
-    subject.counter.count(0, candidate("a"))
+    subject.counter.take(0, candidate("a"))
     subject.counter.advance(95)
     subject.run_to(100)
     assert [event[:2] for event in subject.events[1:]] == [
@@ -220,7 +237,7 @@ def test_memory_does_not_grow_with_the_number_of_candidates():
     for now in range(20_000):
         # Three keys that stay, and a stream of keys that each trigger and go.
         key = str(now) if now < 3 else f"passing {now // 10}"
-        counter.count(now, candidate(key))
+        counter.take(now, candidate(key))
         counter.cycle()
         if now % 100 == 0:
             CounterRecords(counter).take_changes()
@@ -234,7 +251,7 @@ def test_memory_does_not_grow_with_the_number_of_candidates():
 def test_the_minimum_gap_remembers_only_so_many_keys():
     counter = Counter(Settings(1, 1, min_gap=10**9))
     for key in range(10_001):
-        counter.count(0, candidate(str(key)))
+        counter.take(0, candidate(str(key)))
     assert [counter.refusal(key) for key in "01"] == [None, "min_gap"]
 
 

@@ -5,12 +5,13 @@ from threading import Event
 import pytest
 
 from custom_components.windowed_counter.engine.counter import Counter
+from custom_components.windowed_counter.engine.inputs import Joined, Learnt, Listening
 from custom_components.windowed_counter.engine.learning import study
 from custom_components.windowed_counter.engine.model import (
     DAY,
     HOUR,
+    Candidate,
     Settings,
-    bare_candidate,
 )
 from custom_components.windowed_counter.engine.replay import Inputs
 
@@ -23,11 +24,11 @@ def test_only_a_member_with_an_automatic_window_learns(mode, learnt):
     inputs = Inputs(-DAY, 0)
     for time in (-HOUR - 1, -1):
         for key in ("stays", "has left"):
-            inputs.add(time, bare_candidate(key))
+            inputs.add(time, Candidate(key))
     counter = Counter(settings)
-    counter.join(0, "stays")
-    counter.begin_counting(0)
-    counter.take_lessons(0, study(settings, inputs, True, Event()))
+    counter.take(0, Joined("stays"))
+    counter.take(0, Listening())
+    counter.take(0, Learnt(study(settings, inputs, True, Event())))
     assert list(counter.cycles) == ["stays"]
     assert list(counter.cycles["stays"].watch.habit.days) == list(learnt)
     assert not counter.coverage.learns_until

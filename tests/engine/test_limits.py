@@ -2,6 +2,7 @@
 
 from threading import Event
 
+from custom_components.windowed_counter.engine.inputs import Listening, Renamed
 from custom_components.windowed_counter.engine.model import DAY, Limits, Settings
 from custom_components.windowed_counter.engine.replay import Inputs, Replay
 
@@ -26,7 +27,7 @@ def past_of(subject, keys):
     inputs = Inputs(-50, 0)
     for time, key in enumerate(keys, -50):
         inputs.add(time, candidate(key))
-    return Replay(subject.counter.settings, inputs, Event(), limits=SMALL).counter
+    return Replay(subject.counter.settings, inputs, Event(), limits=SMALL)
 
 
 def test_the_oldest_counts_of_any_key_are_dropped():
@@ -46,33 +47,33 @@ def test_a_calendar_window_counts_on_without_marks():
 
 def test_members_beyond_the_key_limit_are_not_watched():
     subject = counting("", rule="too_rarely", grouping="separate")
-    subject.counter.set_members(0, "abcdefg")
+    subject.take(0, "set_members", "abcdefg")
     assert (len(counts(subject)), subject.counter.cycles.is_out_of_keys) == (6, True)
 
 
 def test_the_past_is_held_to_the_same_limits():
     subject = counting("", grouping="separate")
-    subject.counter.begin_counting(0)
+    subject.counter.take(0, Listening())
     for key in "aaab":
         subject.take(1, "count", key)
-    subject.counter.take_past(2, past_of(subject, "aazz"))
+    subject.counter.take(2, past_of(subject, "aazz").as_fill(2, 0))
     assert counts(subject) == {"a": 3, "b": 1}
 
 
 def test_the_past_brings_no_key_beyond_the_limit():
     subject = counting("", rule="too_rarely", grouping="separate")
-    subject.counter.set_members(0, "abcdef")
-    subject.counter.begin_counting(0)
-    subject.counter.take_past(2, past_of(subject, "az"))
+    subject.take(0, "set_members", "abcdef")
+    subject.counter.take(0, Listening())
+    subject.counter.take(2, past_of(subject, "az").as_fill(2, 0))
     assert counts(subject) == dict.fromkeys("bcdef", 0) | {"a": 1}
 
 
 def test_a_watch_that_was_restarted_during_the_fill_stays_restarted():
     subject = counting("", rule="too_rarely")
-    subject.counter.begin_counting(0)
-    subject.counter.set_disabled(1, True)
-    subject.counter.set_disabled(2, False)
-    subject.counter.take_past(3, past_of(subject, ""))
+    subject.counter.take(0, Listening())
+    subject.take(1, "set_disabled", True)
+    subject.take(2, "set_disabled", False)
+    subject.counter.take(3, past_of(subject, "").as_fill(3, 0))
     subject.run_to(200)
     assert subject.events[-1][:2] == (102, "triggered")
 
@@ -81,7 +82,7 @@ def test_a_key_that_is_renamed_onto_another_takes_its_place():
     subject = Subject(Settings(1, 100, rule="too_often", grouping="separate"))
     for key in "aab":
         subject.take(0, "count", key)
-    subject.counter.rename(1, "a", "b")
+    subject.counter.take(1, Renamed("a", "b"))
     subject.save_and_restore()
     assert (counts(subject), list(subject.counter.active)) == ({"b": 2}, ["b"])
     assert subject.events[-1] == (1, "cleared", "b", "left")

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from custom_components.windowed_counter.engine.marks import AllMarks
+from custom_components.windowed_counter.engine.model import Candidate
 from custom_components.windowed_counter.frontend.lanes import MOST_MARKS, gather
 
 from ..home import START, watching
@@ -22,7 +23,7 @@ async def count_at(home, *times, **data):
 
 def flood(home, keys):
     for key in keys:
-        home.entry.runtime_data.count({"key": key, "state": None, "data": None}, None)
+        home.entry.runtime_data.count(Candidate(key), None)
 
 
 async def test_each_live_count_has_a_mark_in_the_servers_time(home, card):

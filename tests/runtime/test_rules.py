@@ -5,6 +5,8 @@ from homeassistant.config_entries import ConfigEntryState
 from homeassistant.exceptions import ServiceValidationError
 from homeassistant.helpers import entity_registry as er, label_registry as lr
 
+from custom_components.windowed_counter.engine.model import Candidate
+
 from ..home import DOMAIN, at, watching
 
 
@@ -158,9 +160,7 @@ async def test_query_lists_the_worst_keys_first(home):
 async def test_lists_of_keys_are_bounded(home):
     await home.add(rule="too_often", count_limit=1, grouping="separate")
     for key in range(1001):
-        home.entry.runtime_data.count(
-            {"key": str(key), "state": None, "data": None}, None
-        )
+        home.entry.runtime_data.count(Candidate(str(key)), None)
     await home.wait(10)
     assert home.verdict.attributes["active_keys"] == [str(key) for key in range(50)]
     assert len((await home.act("query", response=True))["keys"]) == 1000

@@ -4,6 +4,8 @@ import pytest
 from homeassistant.core import Event, callback
 from pytest_homeassistant_custom_component.common import async_capture_events
 
+from custom_components.windowed_counter.engine.model import Candidate
+
 from ..home import DOMAIN, at, watching
 
 
@@ -220,7 +222,7 @@ async def test_ten_thousand_keys_and_no_more(home):
     await home.add(grouping="separate", window={"seconds": 60})
     runtime = home.entry.runtime_data
     for key in range(10_000):
-        runtime.count({"key": str(key), "state": None, "data": None}, None)
+        runtime.count(Candidate(str(key)), None)
     await home.count_keys("one too many", "17")
     await home.wait(10)
     assert [(e["ignored"], e["count"]) for e in home.events[-2:]] == [

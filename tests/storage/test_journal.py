@@ -11,6 +11,7 @@ from unittest.mock import patch
 import pytest
 from homeassistant.config_entries import ConfigEntryState
 
+from custom_components.windowed_counter.engine.model import Candidate
 from custom_components.windowed_counter.storage import journal
 from custom_components.windowed_counter.storage.journal import Journal
 
@@ -171,7 +172,7 @@ async def test_a_source_that_chatters_in_a_cooldown_is_seldom_written(home):
 async def test_a_count_adds_the_same_few_bytes_however_many_are_live(home):
     await home.add(count_limit=100_000)
     for _ in range(20_000):
-        home.entry.runtime_data.count({"key": "a", "state": None, "data": None}, None)
+        home.entry.runtime_data.count(Candidate("a"), None)
     await home.wait(1)
     size = home.file.stat().st_size
     await count_each_second(home, 10)
@@ -199,7 +200,7 @@ async def test_a_flood_of_many_keys_does_not_hold_off_its_save(home):
     await home.wait(60)
     runtime, size = home.entry.runtime_data, home.file.stat().st_size
     for number in range(100_000):
-        runtime.count({"key": str(number % 2000), "state": None, "data": None}, None)
+        runtime.count(Candidate(str(number % 2000)), None)
         if number >= 2000:
             await asyncio.sleep(0)
             if home.file.stat().st_size > size:

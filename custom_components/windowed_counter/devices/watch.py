@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING, Any, Final
 from homeassistant.core import CALLBACK_TYPE, Context
 from homeassistant.helpers import device_registry as dr
 
-from ..engine.counter import Counter
-from ..engine.model import MINUTE, NEVER, SECOND, Record, bare_candidate
+from ..engine.inputs import Flagged, Joined, Left, Members, Presence, Unflagged
+from ..engine.model import MINUTE, NEVER, SECOND, Candidate, Record
 from ..fleet.fleet import Fleet
 from ..fleet.model import (
     Alert,
@@ -127,8 +127,8 @@ class DeviceWatch:
             return
         if profile is None:
             self._pass_on(None)
-            self._runtime.tell(None, Counter.leave, key)
-            self._runtime.tell(None, Counter.unflag, key, "left")
+            self._runtime.tell(None, Left(key))
+            self._runtime.tell(None, Unflagged(key, "left"))
         elif key in fleet:
             self._agree_on_member(key)
             self._take(Resumed(self._listeners.states_of(profile)), None)
@@ -217,20 +217,20 @@ class DeviceWatch:
         for key in filter(void.__contains__, episodes):
             has_left = key in self._saved_alerts if hub_of(key) else key not in fleet
             if self._is_judged or key in fleet or hub_of(key):
-                runtime.tell(None, Counter.unflag, key, "left" if has_left else "edit")
+                runtime.tell(None, Unflagged(key, "left" if has_left else "edit"))
 
     def _agree_on_members(self) -> None:
         """Tell a counter of dropouts or reports which keys it can hear."""
         if not self._is_judged:
             keys = [*self._profiles, *self._fleet.hubs]
-            self._runtime.tell(None, Counter.set_members, keys)
+            self._runtime.tell(None, Members(keys))
             for key in keys:
                 self._agree_on_member(key)
 
     def _agree_on_member(self, key: str) -> None:
         if not self._is_judged and (is_away := self._fleet.is_away(key)) is not None:
-            self._runtime.tell(None, Counter.join, key)
-            self._runtime.tell(None, Counter.set_presence, key, is_away, False)
+            self._runtime.tell(None, Joined(key))
+            self._runtime.tell(None, Presence(key, is_away, False))
 
     def _report_if_empty(self) -> None:
         target, repairs = self._source.target, self._runtime.repairs
@@ -273,19 +273,19 @@ class DeviceWatch:
         runtime = self._runtime
         match news:
             case Heard(key):
-                runtime.count(bare_candidate(key), cause)
+                runtime.count(Candidate(key), cause)
             case Moved(key, is_away):
-                runtime.tell(None, Counter.set_presence, key, is_away, False)
+                runtime.tell(None, Presence(key, is_away, False))
             case Dropped(key, devices):
                 data = {"devices": list(devices)} if devices else None
                 if devices:
-                    runtime.tell(None, Counter.join, key)
-                runtime.count({"key": key, "state": "unavailable", "data": data}, cause)
+                    runtime.tell(None, Joined(key))
+                runtime.count(Candidate(key, "unavailable", data), cause)
             case Alert():
-                runtime.tell(None, Counter.flag, as_candidate(news))
+                runtime.tell(None, Flagged(as_candidate(news)))
             case Recovery(key, devices, why):
                 members = {"devices": list(devices)} if hub_of(key) else None
-                runtime.tell(None, Counter.unflag, key, why, members)
+                runtime.tell(None, Unflagged(key, why, members))
 
     # From the counter and its user to the fleet.
 

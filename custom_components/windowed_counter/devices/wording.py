@@ -18,12 +18,12 @@ def as_candidate(alert: Alert) -> Candidate:
         data["usual"] = alert.usual / 1000
     if hub_of(alert.key):
         data["devices"] = list(alert.devices)
-    return {"key": alert.key, "state": alert.reason, "data": data}
+    return Candidate(alert.key, alert.reason, data)
 
 
 def word_alert(hass: HomeAssistant, alert: Alert) -> str:
     """Return the message for an alert."""
-    return _word_trouble(hass, as_candidate(alert))
+    return _word_trouble(hass, as_candidate(alert)._asdict())
 
 
 def word_device_notice(hass: HomeAssistant, event: Mapping[str, Any]) -> dict[str, Any]:

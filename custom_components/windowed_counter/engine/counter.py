@@ -8,7 +8,7 @@ groupings run one for all keys. A cycle has three parts: its live `Counts`, its
 `Episode` if it is in one, and its `Watch` for silence. Each part is changed only by
 the file that defines it, and only when this file says so.
 
-Every input does the same three things.
+Every input (see `inputs.py`) comes in at `take`, and does the same three things.
 
 1. It lets whatever is due happen first (`advance`). So a count that expires at the
    very moment of a new one is gone before that is counted.
@@ -32,6 +32,7 @@ from heapq import nsmallest
 from operator import itemgetter
 from typing import Any, Final
 
+from . import inputs
 from .coverage import Coverage
 from .cycles import Cycle, Cycles
 from .episode import Episode
@@ -90,7 +91,7 @@ class Counter:
         self.wall_offset = 0
         self.zone: tzinfo = UTC
 
-        self.cycles = Cycles(self._rank, settings.is_distinct, limits)
+        self.cycles = Cycles(self.rank, settings.is_distinct, limits)
         self.coverage = Coverage(has_past)
         self.hearing = Hearing(settings.is_separate)
         # The keys that were counted within the minimum gap.
@@ -149,7 +150,7 @@ class Counter:
 
     def worst(self, number: int) -> list[Cycle]:
         """Return up to this many cycles, those that most deserve attention first."""
-        return nsmallest(number, self.cycles.values(), key=self._rank)
+        return nsmallest(number, self.cycles.values(), key=self.rank)
 
     def state_of(self, cycle: Cycle) -> State:
         """Return a cycle's phase, or the rule's verdict if it has one."""
@@ -210,10 +211,93 @@ class Counter:
         pick = min if is_watching else max
         return pick(changes, key=itemgetter(0), default=(NEVER, self.cycles.resting))
 
-    def _rank(self, cycle: Cycle) -> tuple[bool, tuple[int, int]]:
+    def rank(self, cycle: Cycle) -> tuple[bool, tuple[int, int]]:
+        """Return a score that is lowest for the cycle that most deserves a look."""
         return cycle.episode is None, self.rule.rank(cycle)
 
-    # Time.
+    # Inputs. Nothing changes a counter but `take` and `advance`.
+
+    def take(self, now: int, item: inputs.Input) -> Reason | None:
+        """Take an input. For a candidate that is ignored, return why."""
+        match item:
+            case Candidate():
+                self.advance(now)
+                return self._count(item)
+            case inputs.Restored(saved, wall_offset, zone):
+                self._restore(saved, wall_offset, zone)
+            case inputs.Restarted(before, wall_offset, counts_the_same):
+                self._resume(now, before, wall_offset, counts_the_same)
+            case inputs.ClockSet(wall_offset, zone):
+                self._follow_clock(now, wall_offset, zone)
+            case _:
+                # The three above set the clock, so only the others can go by it.
+                self.advance(now)
+                self._apply(item)
+        return None
+
+    def _apply(self, item: inputs.Input) -> None:
+        match item:
+            case inputs.Presence(key, is_out, is_in_range):
+                self._set_presence(key, is_out, is_in_range)
+            case inputs.BrokenRow(key):
+                if (cycle := self.cycle(key)).count or cycle.episode:
+                    self._cancel_cycle(cycle, "reset", "count")
+            case inputs.Unbroken(key):
+                self.cycle(key).watch.skip_to(self.now)
+            case inputs.Members(keys):
+                self._set_members(keys)
+            case inputs.Joined(key):
+                self._add_member(key)
+                self._review_holds(key)
+            case inputs.Left(key):
+                self._drop_member(key)
+                self._review_holds(key, "left")
+            case inputs.Renamed(old, new):
+                self._rename(old, new)
+            case inputs.Flagged(candidate):
+                self._flag(candidate)
+            case inputs.Unflagged(key, cause, fields) if key in self.cycles:
+                self._dismiss(self.cycles[key], cause, fields)
+
+            case inputs.Reset(key):
+                self._cancel(key, "reset")
+            case inputs.Stop(key):
+                self._cancel(key, "stopped")
+            case inputs.Switch(is_on):
+                self._set_disabled(not is_on)
+            case inputs.SetLimit(limit):
+                self._set_count_limit(limit)
+            case inputs.SetWindow(length):
+                self._set_window(length)
+            case inputs.SetCount(key, count):
+                self._set_count(key, count)
+            case inputs.Reject(event, value):
+                self._emit(event, self.cycle(), _IGNORED | {"value": value})
+            case inputs.Query(key):
+                self._emit("query", self.cycle(key), None)
+
+            case inputs.Blindness(is_blind):
+                self.hearing.set_blind(is_blind)
+                self._review_holds(None)
+            case inputs.Woke(wall):
+                self.hearing.wake(wall)
+            case inputs.Listening() if self.coverage.since is None:
+                self.coverage.open_gap(
+                    self.now, self.wall_time, "count", not self.disabled
+                )
+                self._ask_for_silences()
+            case inputs.Filled(cycles, since, short_until):
+                self._fill(cycles, since, short_until)
+            case inputs.Learnt(lessons):
+                self._learn(lessons)
+            case inputs.Edited(settings):
+                before = self.in_force
+                self.settings, self.window = settings, window_of(settings)
+                self._resume(self.now, before, self.wall_offset, True)
+            case inputs.Closing():
+                self.cycles.note_ignored()
+            case inputs.Deleted():
+                self._start_afresh()
 
     def advance(self, now: int, cause: Cause = "time") -> None:
         """Let everything happen that is due by `now`."""
@@ -242,8 +326,7 @@ class Counter:
         """Return when another period's end will make the previous count zero."""
         return self.window.deadline if self.previous_count else NEVER
 
-    def follow_clock(self, now: int, wall_offset: int, zone: tzinfo) -> None:
-        """Take note of the system clock and the time zone, if they have changed."""
+    def _follow_clock(self, now: int, wall_offset: int, zone: tzinfo) -> None:
         self._set_clock(now, wall_offset)
         self.zone = zone
         self.window.follow_clock(now, wall_offset, zone)
@@ -465,27 +548,19 @@ class Counter:
             ended = {"cause": cause, "peak": episode.peak, "duration": duration}
             self._emit("cleared", cycle, {**ended, **_source(cause), **(more or {})})
 
-    def flag(self, now: int, candidate: Candidate) -> None:
+    def _flag(self, candidate: Candidate) -> None:
         """Begin a key's episode, because its source says so."""
-        self.advance(now)
-        cycle = self._open(candidate["key"] or "")
+        cycle = self._open(candidate.key or "")
         cycle.counts.describe(candidate)
         self._schedule(cycle)
         self._begin_episode(cycle, "time")
 
-    def unflag(self, now: int, key: str, cause: Cause, fields: Fields = None) -> None:
-        """Forget a key and end any episode of it, because its source says so."""
-        self.advance(now)
-        if cycle := self.cycles.get(key):
-            self._dismiss(cycle, cause, fields)
-
     # Candidates.
 
-    def count(self, now: int, candidate: Candidate) -> Reason | None:
+    def _count(self, candidate: Candidate) -> Reason | None:
         """Count a candidate, or ignore it and return why."""
-        self.advance(now)
         settings, window, cycles = self.settings, self.window, self.cycles
-        key = candidate["key"] or ""
+        now, key = self.now, candidate.key or ""
         cycle = cycles.get(key if settings.is_separate else "")
         if reason := self.refusal(key):
             self._ignore(cycle, candidate, reason)
@@ -545,18 +620,9 @@ class Counter:
             latest.counts.unmark_oldest()
             self.cycles.note(latest)
 
-    # Commands. Each fires an event, even if it changes nothing.
+    # Commands.
 
-    def stop(self, now: int, key: str | None = None) -> None:
-        """End one key's cycle, or all, even in a cooldown."""
-        self._cancel(now, key, "stopped")
-
-    def reset(self, now: int, key: str | None = None) -> None:
-        """End one key's cycle, or all, but leave a cooldown alone."""
-        self._cancel(now, key, "reset")
-
-    def _cancel(self, now: int, key: str | None, event: EventType) -> None:
-        self.advance(now)
+    def _cancel(self, key: str | None, event: EventType) -> None:
         chosen = self.cycles.values() if key is None else [self.cycles.get(key)]
         live = [
             cycle
@@ -570,7 +636,7 @@ class Counter:
         for cycle in live:
             self._cancel_cycle(cycle, event, "command")
         self.coverage.note_reset(self.wall_time, is_of_all=key is None)
-        self.close_gap()
+        self._close_gap()
 
     def _cancel_cycle(self, cycle: Cycle, event: EventType, cause: Cause) -> None:
         cycle.counts.forget_ignored()
@@ -583,9 +649,7 @@ class Counter:
         else:
             self._settle(cycle)
 
-    def set_disabled(self, now: int, disabled: bool) -> None:
-        """Turn the switch. Off ends all episodes, and on starts every watch over."""
-        self.advance(now)
+    def _set_disabled(self, disabled: bool) -> None:
         event: EventType = "disabled" if disabled else "enabled"
         if disabled == self.disabled:
             self._emit(event, self.cycle(), _IGNORED)
@@ -597,71 +661,42 @@ class Counter:
         self._emit(event, self.cycle(), None)
         for cycle in self.cycles.values():
             if not disabled:
-                cycle.watch.skip_pause(now)
-            self._restart_watch(cycle, now)
+                cycle.watch.skip_pause(self.now)
+            self._restart_watch(cycle, self.now)
         self._schedule_all()
         self._judge_all("command")
 
-    def set_count_limit(self, now: int, count_limit: int) -> None:
-        """Change the limit, and apply it to the counts that are live."""
-        self.advance(now)
+    def _set_count_limit(self, count_limit: int) -> None:
         self.rule = replace(self.rule, limit=count_limit)
         self._emit("countlimitset", self.cycle(), {"value": count_limit})
         self._pulse_at_limit()
         self._judge_all("command")
 
-    def set_window(self, now: int, length: int) -> None:
-        """Change the window, and expire whatever no longer fits in it."""
-        self.advance(now)
+    def _set_window(self, length: int) -> None:
         before, self.window = self.window, self.window.with_length(length)
-        self._widen(before, now, "command")
+        self._widen(before, self.now, "command")
         self._schedule_all()
         self._emit("windowset", self.cycle(), {"value": length / 1000})
         self._judge_all("command")
 
-    def set_count(self, now: int, key: str, count: int) -> None:
-        """Put a number in place of a count that never expires, and judge it."""
-        self.advance(now)
+    def _set_count(self, key: str, count: int) -> None:
         cycle = self.cycles.get(key)
         if cycle.counts.phase == "cooldown" if cycle else not self.cycles.has_room:
             self._emit("countset", self.cycle(key), _IGNORED | {"value": count})
             return
         cycle = cycle or self._open(key)
         if count and cycle.counts.phase == "idle":
-            cycle.counts.begin(now)
+            cycle.counts.begin(self.now)
         cycle.counts.set_to(count)
         self._emit("countset", cycle, {"value": count})
         self._settle(cycle)
         self._pulse_at_limit()
         self._judge(cycle, "command")
 
-    def reject(self, now: int, event: EventType, value: object) -> None:
-        """Report an attempt to set an invalid value."""
-        self.advance(now)
-        self._emit(event, self.cycle(), _IGNORED | {"value": value})
-
-    def query(self, now: int, key: str | None = None) -> None:
-        """Report a cycle."""
-        self.advance(now)
-        self._emit("query", self.cycle(key), None)
-
     # What sources say of themselves.
 
-    def join(self, now: int, key: str) -> None:
-        """Take note of a member of the target."""
-        self.advance(now)
-        self._add_member(key)
-        self._review_holds(key)
-
-    def leave(self, now: int, key: str) -> None:
-        """Take note that a member has left the target."""
-        self.advance(now)
-        self._drop_member(key)
-        self._review_holds(key, "left")
-
-    def set_members(self, now: int, keys: Collection[str]) -> None:
+    def _set_members(self, keys: Collection[str]) -> None:
         """Take note of all the members, and forget those that have left."""
-        self.advance(now)
         known = {*self.hearing.expect_members(), *self.cycles}
         for key in sorted(known.difference(keys)):
             self._drop_member(key)
@@ -686,32 +721,12 @@ class Counter:
         if (cycle := self.cycles.get(key)) and cycle.is_member:
             self._dismiss(cycle, "left")
 
-    def set_presence(self, now: int, key: str, is_out: bool, in_range: bool) -> None:
-        """Take note of whether a member can be heard, and of its last reading."""
-        self.advance(now)
+    def _set_presence(self, key: str, is_out: bool, in_range: bool) -> None:
         if key in (self.hearing.members or ()):
             is_good_reading = self.hearing.set_presence(key, is_out, in_range)
             self._review_holds(key, "count" if is_good_reading else "time")
 
-    def set_blind(self, now: int, is_blind: bool) -> None:
-        """Take note that the counter cannot hear any source, or that it can again."""
-        self.advance(now)
-        self.hearing.set_blind(is_blind)
-        self._review_holds(None)
-
-    def wake(self, now: int, wall: int) -> None:
-        """Take note that the counter is back after being away."""
-        self.hearing.wake(wall)
-
-    def break_row(self, now: int, key: str) -> None:
-        """Reset the cycle that a key counts in, because a good value has come."""
-        self.advance(now)
-        if (cycle := self.cycle(key)).count or cycle.episode:
-            self._cancel_cycle(cycle, "reset", "count")
-
-    def rename(self, now: int, old: str, new: str) -> None:
-        """Carry a key's counts over to its new name."""
-        self.advance(now)
+    def _rename(self, old: str, new: str) -> None:
         self.recent.rename(old, new)
         self.hearing.rename(old, new)
         if old in self.cycles and new in self.cycles:
@@ -721,15 +736,8 @@ class Counter:
 
     # The recorder's past.
 
-    def begin_counting(self, now: int) -> None:
-        """Take note that sources listen. For a new count, all before is a gap."""
-        if self.coverage.since is None:
-            wall = now + self.wall_offset
-            self.coverage.open_gap(now, wall, "count", not self.disabled)
-            self._ask_for_silences(now)
-
-    def _ask_for_silences(self, now: int) -> None:
-        moment = (now, now + self.wall_offset) if self.window.learns else ()
+    def _ask_for_silences(self) -> None:
+        moment = (self.now, self.wall_time) if self.window.learns else ()
         self.coverage.learn_until(*moment)
 
     def _widen(self, before: Window, moment: int, cause: Cause) -> None:
@@ -742,28 +750,30 @@ class Counter:
         for cycle in self.cycles.values():
             self._restart_watch(cycle, max(start, cycle.watch.since))
 
-    def take_past(self, now: int, past: Counter | None, since: int = 0) -> None:
-        """Close the gap, with the counts of any counter that has lived through it."""
-        self.advance(now)
-        if past is not None and self.coverage.gap_ends is not None:
-            self.coverage.extend(since, past.coverage)
-            past.advance(now)
-            self.window.begin(now)
-            for earlier in past.cycles.values():
-                self._prepend(earlier, self.coverage.gap_ends)
+    def _fill(
+        self, past: Collection[Cycle] | None, since: int, short_until: int
+    ) -> None:
+        coverage = self.coverage
+        if past is not None and coverage.gap_ends is not None:
+            coverage.extend(since, short_until)
+            self.window.begin(self.now)
+            for earlier in past:
+                self._prepend(earlier, coverage.gap_ends)
             while self.window.slides and self.cycles.has_too_many_marks():
                 self._shed_a_mark(self.cycles.resting)
             self._recall_last_count()
             # A new counter carries on an episode of the past that has not eased.
-            for cycle in filter(None, map(self.cycles.get, past.active)):
-                if self.coverage.gap_cause == "count" and self.rule.stays_on(
-                    cycle.count
-                ):
+            began = [(each.episode.began, each.key) for each in past if each.episode]
+            for _, key in sorted(began) if coverage.gap_cause == "count" else ():
+                if (cycle := self.cycles.get(key)) and self.rule.stays_on(cycle.count):
                     self._begin_episode(cycle, "count")
-        self.close_gap()
+        self._close_gap()
 
     def _prepend(self, earlier: Cycle, gap_ends: int) -> None:
         """Put a past cycle's counts before the live ones of its key."""
+        if earlier.counts.ends <= self.now and not self.window.slides:
+            # Its period has ended since the past was replayed.
+            earlier.counts.empty()
         cycle, members = self.cycles.get(earlier.key), self.hearing.members
         if cycle is None:
             is_known = members is None or earlier.key in members
@@ -777,14 +787,13 @@ class Counter:
         self.cycles.note(cycle, len(cycle.counts.marks))
         self._schedule(cycle)
 
-    def close_gap(self) -> None:
+    def _close_gap(self) -> None:
         """Stop waiting for the recorder, and give the verdicts that have waited."""
         if self.coverage.close_gap():
             self._judge_all(self.coverage.gap_cause)
 
-    def take_lessons(self, now: int, lessons: Mapping[str, Watch]) -> None:
+    def _learn(self, lessons: Mapping[str, Watch]) -> None:
         """Add what the past has taught an automatic window, and judge the result."""
-        self.advance(now)
         coverage = self.coverage
         if coverage.learns_until and self.window.learns:
             for key in lessons.keys() & self.cycles.keys():
@@ -796,8 +805,7 @@ class Counter:
 
     # Restarts and edits.
 
-    def restore(self, saved: Snapshot, wall_offset: int, zone: tzinfo) -> None:
-        """Take up another counter's state in silence. `resume` must follow."""
+    def _restore(self, saved: Snapshot, wall_offset: int, zone: tzinfo) -> None:
         self.wall_offset, self.zone = wall_offset, zone
         self.coverage, self.hearing = saved.coverage, saved.hearing
         self.rule = replace(self.rule, limit=saved.limit)
@@ -817,13 +825,7 @@ class Counter:
         if times and not (self.last_count and self.last_count[0] >= max(times)):
             self.last_count = (max(times), max(times) + self.wall_offset)
 
-    def edit(self, now: int, settings: Settings) -> None:
-        """Keep the counts in another window."""
-        before = self.in_force
-        self.settings, self.window = settings, window_of(settings)
-        self.resume(now, before, self.wall_offset, True)
-
-    def resume(
+    def _resume(
         self, now: int, before: InForce, wall_offset: int, counts_the_same: bool
     ) -> None:
         """Come to the present after a restart or an edit, and report any change."""
@@ -835,7 +837,7 @@ class Counter:
                 before.grouping == self.settings.grouping and not new.expires
             )
         if not counts_the_same:
-            self.start_afresh(now)
+            self._start_afresh()
         if (old.mode, old.day_starts_at) != (new.mode, new.day_starts_at):
             self._change_kind_of_window()
         self._widen(old, saved_at, "edit")
@@ -845,11 +847,11 @@ class Counter:
                 if before.rule.stays_on(cycle.count):
                     self._judge(cycle, "edit")
         self._resume_heartbeat()
-        self.follow_clock(now, wall_offset, self.zone)
+        self._follow_clock(now, wall_offset, self.zone)
         is_edited = (before.rule.limit, old) != (self.rule.limit, new)
         self._judge_all("edit" if is_edited else "time")
 
-    def start_afresh(self, now: int) -> None:
+    def _start_afresh(self) -> None:
         """Forget all counts, and end all episodes."""
         for cycle in list(self.cycles.values()):
             self._dismiss(cycle, "edit")
@@ -866,7 +868,7 @@ class Counter:
         for cycle in self.cycles.values():
             cycle.counts.keep_from(start)
             self.window.begin_learning(cycle.watch, self.now, None)
-        self._ask_for_silences(self.now)
+        self._ask_for_silences()
 
     def _resume_heartbeat(self) -> None:
         """Keep the heartbeat's rhythm, and skip the beats that fell in the downtime."""

@@ -125,5 +125,5 @@ class Counts:
     def rename(self, old: str, new: str) -> None:
         """Give one key's counts another key."""
         rename_marks(self.marks, old, new)
-        if self.last_counted and self.last_counted["key"] == old:
-            self.last_counted = {**self.last_counted, "key": new}
+        if self.last_counted and self.last_counted.key == old:
+            self.last_counted = self.last_counted._replace(key=new)

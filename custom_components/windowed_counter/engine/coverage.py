@@ -42,10 +42,10 @@ class Coverage:
         elif may_fill and self.has_past and self.past_from < wall:
             self.gap_ends, self.gap_cause = ends, cause
 
-    def extend(self, since: int, earlier: Coverage) -> None:
+    def extend(self, since: int, short_until: int) -> None:
         """Take note that a replayed past, which knows all from `since`, has come."""
         self.since = since
-        self.short_until = max(self.short_until, earlier.short_until)
+        self.short_until = max(self.short_until, short_until)
 
     def close_gap(self) -> bool:
         """Stop waiting for the recorder, and return whether there was a gap."""

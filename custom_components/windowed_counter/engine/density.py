@@ -7,10 +7,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from threading import Event
 
+from .inputs import Joined, Unbroken
 from .marks import Marks, new_marks
-from .model import NEVER, Settings
-from .replay import Inputs, Unbroken
-from .signals import Joined
+from .model import NEVER, Candidate, Settings
+from .replay import Inputs
 from .windows import window_of
 
 
@@ -39,14 +39,14 @@ class Density:
             while time > edge:
                 high, low = self._close_stretch(edge, high, low)
                 edge = next(upcoming, NEVER)
-            if not isinstance(item, dict):
+            if not isinstance(item, Candidate):
                 if separate and isinstance(item, Joined):
                     self._live[item.key].clear()
                     last_heard[item.key] = time
                 elif isinstance(item, Unbroken):
                     last_heard[item.key if separate else ""] = time
                 continue
-            key = item["key"] or ""
+            key = item.key or ""
             group = key if separate else ""
             if (silence := time - last_heard.get(group, time)) > silences[group]:
                 silences[group] = silence

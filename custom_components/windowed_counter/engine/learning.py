@@ -2,9 +2,9 @@
 
 from threading import Event
 
-from .model import NEVER, Settings
-from .replay import Inputs, Unbroken
-from .signals import Joined
+from .inputs import Joined, Unbroken
+from .model import NEVER, Candidate, Settings
+from .replay import Inputs
 from .watch import Watch
 from .windows import AutomaticWindow
 
@@ -21,8 +21,8 @@ def study(
     watches: dict[str, Watch] = {}
     counted: dict[str, int] = {}
     for time, item in inputs.until(cancelled):
-        if isinstance(item, dict):
-            source = item["key"] or ""
+        if isinstance(item, Candidate):
+            source = item.key or ""
         elif isinstance(item, Joined | Unbroken):
             source = item.key
         else:
@@ -33,7 +33,7 @@ def study(
         if isinstance(item, Unbroken):
             watch.skip_to(time)
         elif (
-            isinstance(item, dict)
+            isinstance(item, Candidate)
             and time - counted.get(source, -NEVER) >= settings.min_gap
         ):
             counted[source] = time

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Final, Literal, NamedTuple, TypedDict
+from typing import Any, Final, Literal, NamedTuple
 
 # These are literals and not enums, because they reach users' templates as they are.
 type RuleName = Literal["nth", "too_often", "too_rarely", "at_most", "tally"]
@@ -66,17 +66,12 @@ class Limits(NamedTuple):
 USUAL_LIMITS: Final = Limits()
 
 
-class Candidate(TypedDict):
+class Candidate(NamedTuple):
     """One occurrence that asks to be counted."""
 
     key: str | None
-    state: str | None
-    data: Any
-
-
-def bare_candidate(key: str | None) -> Candidate:
-    """Return a candidate that has nothing but a key."""
-    return {"key": key, "state": None, "data": None}
+    state: str | None = None
+    data: Any = None
 
 
 @dataclass(frozen=True, slots=True)

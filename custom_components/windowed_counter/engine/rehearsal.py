@@ -7,6 +7,7 @@ from datetime import tzinfo
 from .counter import Counter
 from .coverage import Coverage
 from .hearing import Hearing
+from .inputs import Restarted, Restored
 from .model import Settings
 from .snapshot import Snapshot
 
@@ -23,8 +24,8 @@ def after_edit(live: Counter, settings: Settings, has_past: bool) -> Counter:
         cycles=[cycle.copy() for cycle in live.cycles.values()],
     )
     twin = Counter(settings, now=live.now)
-    twin.restore(copied, live.wall_offset, live.zone)
-    twin.resume(live.now, live.in_force, live.wall_offset, True)
+    twin.take(twin.now, Restored(copied, live.wall_offset, live.zone))
+    twin.take(twin.now, Restarted(live.in_force, live.wall_offset))
     return twin
 
 
@@ -40,5 +41,5 @@ def from_nothing(
         disabled=bool(live and live.disabled),
     )
     twin = Counter(settings, now=wall)
-    twin.restore(kept, 0, zone)
+    twin.take(twin.now, Restored(kept, 0, zone))
     return twin

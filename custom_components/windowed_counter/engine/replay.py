@@ -9,12 +9,12 @@ from datetime import UTC, tzinfo
 from itertools import chain, islice
 from operator import itemgetter
 from threading import Event
-from typing import Final, override
+from typing import Final
 
 from .counter import Counter
 from .cycles import Cycle
-from .model import NEVER, USUAL_LIMITS, EventType, Fields, Limits, Settings
-from .signals import Input, Signal
+from .inputs import ClockSet, Filled, Input
+from .model import NEVER, USUAL_LIMITS, Candidate, EventType, Fields, Limits, Settings
 
 _BATCH: Final = 2000
 
@@ -36,7 +36,7 @@ class Inputs:
         self.times.append(time)
         self.items.append(item)
 
-    def weave(self, signals: Iterable[tuple[int, Signal]]) -> None:
+    def weave(self, signals: Iterable[tuple[int, Input]]) -> None:
         """Put each signal in its place, before the inputs of the same moment."""
         times, items, done = self.times, self.items, 0
         self.times, self.items = array("q"), []
@@ -56,7 +56,9 @@ class Inputs:
             bisect_right(self.times, end),
         )
         earlier = islice(self.items, min(first, last))
-        items: list[Input] = [item for item in earlier if not isinstance(item, dict)]
+        items: list[Input] = [
+            item for item in earlier if not isinstance(item, Candidate)
+        ]
         times = array("q", [start]) * len(items) + self.times[first:last]
         items += self.items[first:last]
         return replace(self, start=start, end=end, times=times, items=items)
@@ -67,7 +69,7 @@ class Inputs:
         for began, ended in spans:
             part = slice(bisect_right(times, began), bisect_left(times, ended))
             pairs = zip(times[part], items[part], strict=True)
-            kept = [pair for pair in pairs if not isinstance(pair[1], dict)]
+            kept = [pair for pair in pairs if not isinstance(pair[1], Candidate)]
             times[part] = array("q", (time for time, _ in kept))
             items[part] = [item for _, item in kept]
         return replace(self, times=times, items=items)
@@ -81,17 +83,6 @@ class Inputs:
         return chain.from_iterable(
             islice(pairs, _BATCH) for _ in starts if not cancelled.is_set()
         )
-
-
-@dataclass(frozen=True, slots=True)
-class Unbroken(Signal):
-    """Some of a source's latest candidates were skipped, so that was no silence."""
-
-    key: str
-
-    @override
-    def apply(self, counter: Counter, now: int) -> None:
-        counter.cycle(self.key).watch.skip_to(now)
 
 
 class Replay:
@@ -116,23 +107,27 @@ class Replay:
         counter = self.counter = Counter(
             settings, self._heard, max(known, inputs.start), limits=limits
         )
-        counter.follow_clock(inputs.start, inputs.wall_offset, inputs.zone)
+        counter.take(inputs.start, ClockSet(inputs.wall_offset, inputs.zone))
         # Episodes begin and end between inputs, so the counter must wake on time.
-        wakes, count = counter.rule.all_clear is not None, counter.count
+        wakes = counter.rule.all_clear is not None
         for time, item in inputs.until(cancelled):
             while wakes and counter.due < time:
                 counter.advance(counter.due)
-            if not isinstance(item, dict):
-                item.apply(counter, time)
-                continue
-            self.candidates[item["key"]] += 1
-            if count(time, item) == "limit":
+            if isinstance(item, Candidate):
+                self.candidates[item.key] += 1
+            if counter.take(time, item) == "limit":
                 self.held_back += 1
         while counter.due <= inputs.end:
             counter.advance(counter.due)
         for cycle in counter.cycles.values():
             if cycle.episode:
                 self._note_episode(inputs.end - cycle.episode.began)
+
+    def as_fill(self, now: int, since: int) -> Filled:
+        """Return what is still live now, for a counter that lacks it."""
+        counter = self.counter
+        counter.advance(now)
+        return Filled(counter.cycles.values(), since, counter.coverage.short_until)
 
     def _heard(self, event: EventType, cycle: Cycle, fields: Fields) -> None:
         if fields is None:

@@ -6,7 +6,7 @@ from homeassistant.config_entries import ConfigEntry, ConfigEntryState
 from homeassistant.core import HomeAssistant, callback
 from homeassistant.helpers import device_registry as dr
 
-from ..engine.counter import Counter
+from ..engine.inputs import Stop
 from ..runtime.editing import async_save_options
 from ..runtime.runtime import Runtime
 from ..settings.errors import CounterError
@@ -51,4 +51,4 @@ def _forget_counts(runtime: Runtime, key: str) -> None:
     """Take a row off the card. Leaving alone ends only an episode or a watch."""
     cycle = runtime.counter.cycles.get(key)
     if cycle and not cycle.is_member:
-        runtime.command(None, Counter.stop, key, about=key)
+        runtime.command(None, Stop(key), about=key)

@@ -96,8 +96,8 @@ class Picture:
     def _urgency(self, cycle: Cycle) -> tuple[bool, int]:
         """Return a score that is lowest for the earliest deadline, missed or not."""
         if cycle.episode is not None:
-            return False, cycle.active_since
-        return True, self._counter.rule.next_change(self._counter, cycle)
+            return False, cycle.episode.began
+        return True, self._counter.next_change_of(cycle)
 
     def _cycle(self, cycle: Cycle) -> dict[str, Any]:
         counter, wall = self._counter, self._wall

@@ -8,10 +8,10 @@ from typing import Any, Final
 from homeassistant.core import HomeAssistant
 
 from ..engine.density import Density
+from ..engine.inputs import BrokenRow
 from ..engine.model import Settings, WindowMode
 from ..engine.replay import Replay
 from ..engine.rules import RULES
-from ..engine.signals import BrokenRow
 from ..engine.windows import CALENDAR_MODES, LENGTHLESS_MODES
 from ..runtime.clock import as_iso, wall_time
 from ..runtime.runtime import Runtime

@@ -8,9 +8,8 @@ from homeassistant.core import HomeAssistant
 
 from ..devices.roster import profiles, terms_of
 from ..engine.habit import REMEMBERS
-from ..engine.model import DAY, Settings, bare_candidate
-from ..engine.replay import Unbroken
-from ..engine.signals import Joined, Presence
+from ..engine.inputs import Joined, Presence, Unbroken
+from ..engine.model import DAY, Candidate, Settings
 from ..fleet.fleet import Fleet
 from ..fleet.model import Changed, Dropped, Heard, Input, Moved, News, Profile, Terms
 from ..fleet.traits import is_link, is_own_voice
@@ -146,7 +145,7 @@ async def async_read_devices(
 def _tell(past: Past, life: Life, cancelled: Event) -> None:
     """Turn a fleet's news into a counter's inputs."""
     # These are made once, as the garbage collector would have to visit each of them.
-    candidate, unbroken = cache(bare_candidate), cache(Unbroken)
+    candidate, unbroken = cache(Candidate), cache(Unbroken)
     joined, left_out = dict(past.known()), past.left_out
     for wall, news, cause in life.news(cancelled):
         if (key := news.key) in left_out:

@@ -16,8 +16,8 @@ from ..engine.counter import Counter
 from ..engine.detectors.base import Attributes, Finding, Stage
 from ..engine.detectors.follower import Filter, Follower, detector_for
 from ..engine.detectors.numbers import NumberDetector, ThresholdFilter
-from ..engine.model import Doubt, Settings, bare_candidate
-from ..engine.signals import Input, Joined, PassedOver, Presence, Signal
+from ..engine.inputs import Input, Joined, PassedOver, Presence, Signal, Woke
+from ..engine.model import Candidate, Doubt, Settings
 from ..settings.errors import CounterError
 from ..settings.options import EntitySource
 from ..sources.names import list_names
@@ -109,7 +109,7 @@ def _read(
         while until >= turns[0].time:
             turn = turns.popleft()
             now, at = turn.stage, round(turn.time * 1000)
-            stand_in.wake(0, at)
+            stand_in.take(0, Woke(at))
             agenda.run_to(at)
             for reader in by_number.values():
                 reader.turn(now, at)
@@ -186,7 +186,7 @@ class _Reader:
             self._detector.unit = shown if unit is None else unit
         # All of an entity's candidates are one object, because a million objects would
         # stall the garbage collector, and the event loop with it.
-        candidate = bare_candidate(entity_id)
+        candidate = Candidate(entity_id)
         self.follower = Follower(entity_id, wanted, self._detector, lambda _: candidate)
         self.has_runs = wanted.runs is not None
         # When the agenda will next wake this reader.
@@ -213,7 +213,7 @@ class _Reader:
         if items := self.follower.hear(state, attributes, at, repeat, stage):
             self._add(at, items)
             if state == "unavailable" and at >= past.start:
-                past.may_hold_reloads |= isinstance(items[0], dict)
+                past.may_hold_reloads |= isinstance(items[0], Candidate)
         if last_reported and last_reported > time:
             self._repeated(last_reported)
 
@@ -231,7 +231,7 @@ class _Reader:
         """Add what time alone has brought."""
         self._add(at, self.follower.wake(at))
 
-    def finish(self) -> list[tuple[int, Signal]]:
+    def finish(self) -> list[tuple[int, Input]]:
         """Add what the live state tells, and return when the entity became known."""
         past, entity_id, live = self._past, self._entity_id, self._live
         if self._row and self._last_reported > self._row[1]:
@@ -251,7 +251,7 @@ class _Reader:
         past.known_from[entity_id] = known
         return [(known, signal) for signal in signals]
 
-    def _add(self, at: int, items: list[Input]) -> None:
+    def _add(self, at: int, items: Sequence[Input]) -> None:
         past = self._past
         for item in items:
             is_wanted = at >= past.start and not isinstance(item, PassedOver)

@@ -8,7 +8,7 @@ from functools import partial
 from homeassistant.core import CoreState, callback
 from homeassistant.helpers.start import async_at_started
 
-from ..engine.counter import Counter
+from ..engine.inputs import Filled, Learnt, Listening
 from ..runtime.inlet import async_tell_last_values
 from ..runtime.runtime import Runtime
 from ..settings.errors import CounterError
@@ -26,7 +26,7 @@ def async_start_full(runtime: Runtime) -> None:
 
     A new counter's past ends at that moment, so a live candidate counts only once.
     """
-    runtime.tell(None, Counter.begin_counting)
+    runtime.tell(None, Listening())
     runtime.fill = _Filler(runtime).start
     runtime.entry.async_on_unload(async_at_started(runtime.hass, runtime.fill))
 
@@ -88,14 +88,14 @@ class _Filler:
             lessons = await async_read_lessons(
                 runtime, runtime.counter.coverage.learns_until
             )
-        runtime.tell(None, Counter.take_lessons, lessons)
+        runtime.tell(None, Learnt(lessons))
 
     async def _async_close(self) -> None:
         asked = self._question()
         with self._doing_without():
             await self._async_try(asked)
         if asked == self._question():
-            self._runtime.tell(None, Counter.take_past, None)
+            self._runtime.tell(None, Filled())
 
     async def _async_try(self, asked: object) -> None:
         """Read the past and give it to the counter, unless it is outdated by then."""
@@ -106,12 +106,14 @@ class _Filler:
             (counter.hearing.members or set()) - self._settled,
         )
         past = await async_read_own_past(runtime, runtime.options, gap.span, unsettled)
-        replayed = await async_run_cancellable(runtime.hass, partial(gap.replay, past))
+        replay, since = await async_run_cancellable(
+            runtime.hass, partial(gap.replay, past)
+        )
         if asked == self._question():
             async_tell_last_values(runtime, past.memories, past.end)
         # That may have counted, and an automation may have answered with a command.
         if asked == self._question():
-            runtime.tell(None, Counter.take_past, *replayed)
+            runtime.tell(None, replay.as_fill(counter.now, since))
 
     def _question(self) -> object:
         """Return all that a past depends on."""

@@ -7,6 +7,7 @@ from homeassistant.core import HomeAssistant
 from homeassistant.util import dt as dt_util
 
 from ..engine import rehearsal
+from ..engine.inputs import Filled, Learnt, Listening, Members
 from ..runtime.clock import wall_time
 from ..runtime.runtime import Runtime
 from ..settings.errors import CounterError
@@ -30,14 +31,12 @@ async def async_starts_on(
     else:
         # The time since the reading is unknown, so it must not pass for silence.
         now = past.end if past else wall_time()
-        live, zone = (
-            runtime.counter if runtime else None,
-            dt_util.get_default_time_zone(),
-        )
+        live = runtime.counter if runtime else None
+        zone = dt_util.get_default_time_zone()
         twin = rehearsal.from_nothing(
             live, options.settings, options.has_past, now, zone
         )
-    twin.begin_counting(twin.now)
+    twin.take(twin.now, Listening())
     ends = twin.coverage.gap_ends
     if past and ends is not None and past.end < ends + twin.wall_offset:
         # The form has been open for so long that the gap ends after the reading.
@@ -46,15 +45,15 @@ async def async_starts_on(
         with suppress(CounterError):
             past = await reading.async_past(options, runtime)
     if past and ends is not None:
-        twin.set_members(twin.now, past.known_from)
+        twin.take(twin.now, Members(past.known_from))
         job = partial(Gap(twin).replay, past)
-        twin.take_past(twin.now, *await async_run_cancellable(hass, job))
-    twin.close_gap()
+        replay, since = await async_run_cancellable(hass, job)
+        twin.take(twin.now, replay.as_fill(twin.now, since))
+    twin.take(twin.now, Filled())
     # Only a watch that reaches into the past can find a learnt window already run out.
     if past and (until := twin.coverage.learns_until) and (runtime or ends is not None):
-        twin.take_lessons(
-            twin.now, await async_draw_lessons(hass, options, past, until)
-        )
+        lessons = await async_draw_lessons(hass, options, past, until)
+        twin.take(twin.now, Learnt(lessons))
     return bool(twin.active)
 
 

@@ -41,8 +41,8 @@ class Gap:
         lead += sum(ended - began for began, ended in self._pauses)
         self.span = min(end, max(self._window_start - lead, coverage.past_from)), end
 
-    def replay(self, past: Past, cancelled: Event) -> tuple[Counter, int]:
-        """Return a counter that lived through the gap, and from when it knows all."""
+    def replay(self, past: Past, cancelled: Event) -> tuple[Replay, int]:
+        """Return a replay of the gap, and from when it knows all."""
         start, end = self.span
         timeline = past.timeline(self._settings, end, self._moment, self._pauses)
         inputs = past.inputs.between(start, end, max(start, self._past_from + 1))
@@ -50,6 +50,6 @@ class Gap:
         inputs = inputs.between(min(inputs.start, self._ends), self._ends, inputs.start)
         known = max(start, *past.known_from.values())
         watched = min(timeline.from_wall(known), self._ends)
-        counter = Replay(self._settings, inputs, cancelled, watched).counter
+        replay = Replay(self._settings, inputs, cancelled, watched)
         since = min(self._since, max(known, self._window_start))
-        return counter, self._since if self._has_hole else since
+        return replay, self._since if self._has_hole else since

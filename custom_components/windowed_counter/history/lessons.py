@@ -12,10 +12,9 @@ from ..engine.detectors.base import Finding
 from ..engine.detectors.changes import StateFilter
 from ..engine.detectors.follower import Filter, detector_for
 from ..engine.habit import REMEMBERS
+from ..engine.inputs import Joined, Unbroken
 from ..engine.learning import study
-from ..engine.model import HOUR, bare_candidate
-from ..engine.replay import Unbroken
-from ..engine.signals import Joined
+from ..engine.model import HOUR, Candidate
 from ..engine.watch import Watch
 from ..fleet.model import NO_VALUE, Changed, Wrote
 from ..runtime.runtime import Runtime
@@ -93,7 +92,7 @@ async def _async_read_outline(
 def _add_changes(past: Past, outline: Outline, cancelled: Event) -> None:
     """Make a candidate of each change from one real value to another."""
     # These are made once, as the garbage collector would have to visit each of them.
-    candidate, unbroken = cache(bare_candidate), cache(Unbroken)
+    candidate, unbroken = cache(Candidate), cache(Unbroken)
     for time, item in outline.until(cancelled):
         if isinstance(item, Changed):
             if item.silence:
@@ -117,7 +116,7 @@ def _add_last_reports(hass: HomeAssistant, past: Past, wanted: Filter) -> None:
             if finding is Finding.CANDIDATE and at >= since:
                 place = bisect_right(past.inputs.times, at)
                 past.inputs.times.insert(place, at)
-                past.inputs.items.insert(place, bare_candidate(entity_id))
+                past.inputs.items.insert(place, Candidate(entity_id))
 
 
 async def _async_read_newest(runtime: Runtime, options: Options, end: int) -> Past:

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 
 from homeassistant.util import dt as dt_util
 
+from ..engine.inputs import Blindness, Input
 from ..engine.model import Settings
 from ..engine.replay import Inputs
 from ..engine.rules import RULES
-from ..engine.signals import Blindness, Signal
 from ..settings.errors import CounterError
 from ..settings.options import DeviceSource, EntitySource, Options
 from ..sources.sink import Memory
@@ -74,7 +74,7 @@ class Past:
             each for each in self.known_from.items() if each[0] not in self.left_out
         ]
 
-    def weave(self, signals: list[tuple[int, Signal]]) -> None:
+    def weave(self, signals: list[tuple[int, Input]]) -> None:
         """Put these signals among the inputs, and those of the outages."""
         for began, ended in self.outages:
             signals += [(began, Blindness(True)), (ended, Blindness(False))]

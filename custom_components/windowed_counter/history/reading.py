@@ -11,6 +11,7 @@ from homeassistant.util import dt as dt_util
 
 from ..devices.roster import terms_of
 from ..engine.counter import Counter
+from ..engine.inputs import ClockSet
 from ..engine.model import DAY
 from ..fleet.model import Terms
 from ..runtime.clock import wall_time
@@ -79,7 +80,7 @@ class Reading:
         """Return the last week or, if that is more, two windows in whole days."""
         source, now = replayable_source(options), wall_time()
         counter = Counter(options.settings, now=now)
-        counter.follow_clock(now, 0, dt_util.get_default_time_zone())
+        counter.take(now, ClockSet(0, dt_util.get_default_time_zone()))
         window = counter.window
         # The year so far is all that can matter, and twice that may be too many rows.
         windows = 1 if window.mode == "year" else 2

@@ -4,7 +4,7 @@ from typing import Any, Final
 
 from homeassistant.core import HomeAssistant
 
-from ..engine.model import bare_candidate
+from ..engine.model import Candidate
 from ..runtime.clock import as_iso
 from ..runtime.lru import LRU
 from .counters import InlineCounter
@@ -41,7 +41,7 @@ class Allowance:
         passes = has_place or (used < limit and not counter.refusal(key))
         if used < limit and not passes:
             # There are too many keys. The counter refuses it, and says so.
-            self._inline.count(bare_candidate(key))
+            self._inline.count(Candidate(key))
         if passes and check.is_run and not is_counted:
             if not self._reserved:
                 self._loop.call_soon(self._settle)
@@ -68,7 +68,7 @@ class Allowance:
             if going_on and going_on.is_beside(check):
                 self._reserved.append((check, key))
                 continue
-            self._inline.count(bare_candidate(key or None))
+            self._inline.count(Candidate(key or None))
             if check.run:
                 self._taken[check.run, key] = check.place
 

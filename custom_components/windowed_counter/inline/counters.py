@@ -24,6 +24,7 @@ from homeassistant.util.hass_dict import HassKey
 
 from ..const import DOMAIN
 from ..engine.cycles import Cycle
+from ..engine.inputs import Edited, Restarted, Switch
 from ..engine.model import Candidate, EventType, Fields, Reason, Record, Settings
 from ..runtime.core import Core
 from ..runtime.envelope import Envelope, build_envelope
@@ -75,7 +76,7 @@ class InlineCounter:
         """
         self.core.saver.journal.is_read_only = True
         if self.counter.rule.holds_back:
-            self.counter.set_disabled(self.counter.now, True)
+            self.counter.take(self.counter.now, Switch(is_on=False))
         self._kept.add(self)
 
     def take_up(self, journal: Journal) -> None:
@@ -97,12 +98,12 @@ class InlineCounter:
         """Take up what was saved, and bring it to the present."""
         clock = self.core.clock
         before = self.core.restore()
-        self.counter.resume(clock.now(), before, clock.offset, True)
+        self.counter.take(clock.now(), Restarted(before, clock.offset))
 
     def change_window(self, settings: Settings) -> None:
         """Keep the counts in another window, as an edit of a helper does."""
         counter = self.counter
-        counter.edit(counter.now, settings)
+        counter.take(counter.now, Edited(settings))
         self.core.records = CounterRecords(counter)
         self.core.saver.changed()
 
@@ -121,7 +122,7 @@ class InlineCounter:
         """Count a candidate now, or return why not."""
         self.wake()
         self.triggered = None
-        reason = self.counter.count(self.counter.now, candidate)
+        reason = self.counter.take(self.counter.now, candidate)
         self._has_counted |= reason is None
         self._follow_up()
         self.core.report_limits()

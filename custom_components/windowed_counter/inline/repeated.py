@@ -109,7 +109,7 @@ class _Shared:
         if not (envelope := self._inline.triggered):
             return
         found = {name: envelope[name] for name in _FIELDS} | {
-            "key": candidate["key"],
+            "key": candidate.key,
             "last": (variables or {}).get("trigger"),
         }
         for action, user in list(self.actions.items()):

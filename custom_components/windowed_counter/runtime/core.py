@@ -13,6 +13,7 @@ from homeassistant.util.hass_dict import HassKey
 from ..const import DOMAIN
 from ..engine.counter import Counter
 from ..engine.cycles import Cycle
+from ..engine.inputs import Blindness, ClockSet
 from ..engine.model import (
     USUAL_LIMITS,
     EventType,
@@ -85,9 +86,9 @@ class Core:
         clock, counter = self.clock, self.counter
         clock.has_stepped, was_blind = False, counter.hearing.is_blind
         if skipped := clock.take_skipped():
-            counter.set_blind(max(counter.now, now - skipped), True)
-        counter.follow_clock(now, clock.offset, dt_util.get_default_time_zone())
-        counter.set_blind(now, was_blind)
+            counter.take(max(counter.now, now - skipped), Blindness(True))
+        counter.take(now, ClockSet(clock.offset, dt_util.get_default_time_zone()))
+        counter.take(now, Blindness(was_blind))
         self.timer.cancel()
         self.saver.changed()
 

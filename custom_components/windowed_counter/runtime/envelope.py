@@ -7,7 +7,7 @@ from typing import Any, Final
 from ..engine.counter import Counter
 from ..engine.cycles import Cycle
 from ..engine.marks import Marks
-from ..engine.model import NEVER, EventType, Fields, bare_candidate
+from ..engine.model import NEVER, Candidate, EventType, Fields
 from .clock import as_iso
 
 type Envelope = dict[str, Any]
@@ -48,19 +48,20 @@ def build_envelope(
         "cooldown_remaining": remaining if cycle.counts.phase == "cooldown" else 0.0,
         "ignored_count": cycle.counts.ignored_count,
         "last_ignored": cycle.counts.last_ignored and as_iso(cycle.counts.last_ignored),
-        "candidate": cycle.counts.last_counted,
+        "candidate": None,
     }
     # After an edit of the grouping, an old key's episode still ends under its name.
     if counter.settings.is_separate or cycle.key:
         envelope["key"] = _key_of(event, cycle, fields) or None
-    if cycle.counts.last_counted is None and cycle.key:
-        # A source that has never reported can still be named in a notice.
-        envelope["candidate"] = bare_candidate(cycle.key)
     if fields:
         envelope.update(fields)
         if event == "triggered":
             del envelope["marks"]
             envelope.update(describe_trigger(fields))
+    # A source that has never reported can still be named in a notice.
+    candidate = envelope["candidate"] or cycle.counts.last_counted
+    if candidate := candidate or (cycle.key and Candidate(cycle.key)):
+        envelope["candidate"] = candidate._asdict()
     return envelope
 
 
@@ -85,7 +86,10 @@ def _seconds(counter: Counter, cycle: Cycle) -> float | None:
 
 def _key_of(event: EventType, cycle: Cycle, fields: Fields) -> str | None:
     # An ignored candidate may have no cycle of its own.
-    return fields["candidate"]["key"] if event == "counted" and fields else cycle.key
+    key: str | None = (
+        fields["candidate"].key if event == "counted" and fields else cycle.key
+    )
+    return key
 
 
 def describe_trigger(fields: Mapping[str, Any]) -> dict[str, Any]:

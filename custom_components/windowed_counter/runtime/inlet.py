@@ -12,9 +12,8 @@ from homeassistant.helpers.dispatcher import (
 
 from ..const import DOMAIN
 from ..devices.watch import DeviceWatch
-from ..engine.counter import Counter
-from ..engine.model import Candidate, bare_candidate
-from ..engine.signals import PassedOver, Signal
+from ..engine.inputs import Joined, Left, Members, PassedOver, Presence, Renamed, Signal
+from ..engine.model import Candidate
 from ..settings.options import DeviceSource, EntitySource, TriggerSource, parse_options
 from ..sources.entities import EntityWatcher
 from ..sources.sink import Memory
@@ -76,13 +75,14 @@ class _Inlet:
     def signal(self, signal: Signal, cause: Context | None) -> None:
         counter = self._runtime.counter
         if isinstance(signal, PassedOver):
-            self._runtime.pass_over(bare_candidate(signal.key), signal.reason)
+            self._runtime.pass_over(Candidate(signal.key), signal.reason)
             return
-        if not signal.concerns(counter):
-            signal.apply(counter, counter.now)
+        # Most of these change nothing that is shown or saved.
+        if not (counter.active if isinstance(signal, Presence) else counter.cycles):
+            counter.take(counter.now, signal)
             return
         with suppress(FeedbackLoop):
-            self._runtime.tell(cause, signal.apply)
+            self._runtime.tell(cause, signal)
 
     def rename_key(self, old: str, new: str) -> None:
         runtime, entry = self._runtime, self._runtime.entry
@@ -90,16 +90,16 @@ class _Inlet:
             options = {**entry.options, "target": with_new_id(source.target, old, new)}
             runtime.options = parse_options(options)
             runtime.hass.config_entries.async_update_entry(entry, options=options)
-        runtime.tell(None, Counter.rename, old, new)
+        runtime.tell(None, Renamed(old, new))
 
     def set_members(self, entity_ids: Collection[str]) -> None:
-        self._runtime.tell(None, Counter.set_members, entity_ids)
+        self._runtime.tell(None, Members(entity_ids))
 
     def join(self, entity_id: str) -> None:
-        self._runtime.tell(None, Counter.join, entity_id)
+        self._runtime.tell(None, Joined(entity_id))
 
     def leave(self, entity_id: str) -> None:
-        self._runtime.tell(None, Counter.leave, entity_id)
+        self._runtime.tell(None, Left(entity_id))
 
     def recall(self) -> Mapping[str, Memory]:
         return self._runtime.saver.memories

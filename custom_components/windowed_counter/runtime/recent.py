@@ -19,5 +19,5 @@ class RecentCandidates(deque[tuple[int, str | None, str | None, str]]):
 
     def add(self, name: str, wall: int, candidate: Candidate, outcome: str) -> None:
         """Take note of a candidate. Its outcome is a reason, if it was not counted."""
-        self.append((wall, candidate["key"], candidate["state"], outcome))
-        _LOGGER.debug("%s was offered %r: %s", name, candidate["key"], outcome)
+        self.append((wall, candidate.key, candidate.state, outcome))
+        _LOGGER.debug("%s was offered %r: %s", name, candidate.key, outcome)

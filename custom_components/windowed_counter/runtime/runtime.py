@@ -9,22 +9,30 @@ only adds to the queue, so events are always fired in the order in which they ha
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, Concatenate, Final
+from typing import TYPE_CHECKING, Any, Final
 
 from homeassistant.config_entries import ConfigEntry
 from homeassistant.core import Context, CoreState, HomeAssistant, callback
 from homeassistant.util import dt as dt_util
 
 from ..devices.wording import word_device_notice
-from ..engine.counter import Counter
 from ..engine.cycles import Cycle
+from ..engine.inputs import (
+    Blindness,
+    Closing,
+    Command,
+    Query,
+    Restarted,
+    Signal,
+    Turn,
+    Woke,
+)
 from ..engine.model import (
     SECOND,
     Candidate,
     EventType,
     Fields,
     Record,
-    bare_candidate,
 )
 from ..settings.options import DeviceSource, Options
 from ..settings.values import as_duration
@@ -104,10 +112,10 @@ class Runtime:
         def restore() -> None:
             before = self.core.restore()
             self.display.total.restore(tables["runtime"].get("total"))
-            counter.set_blind(counter.now, True)
+            counter.take(counter.now, Blindness(True))
             # A fingerprint that damage has taken is no sign of an edit.
             is_same = tables["runtime"].get("fingerprint", fingerprint) == fingerprint
-            counter.resume(now, before, clock.offset, is_same)
+            counter.take(now, Restarted(before, clock.offset, is_same))
             # Asking for the foremost cycle builds the index of them all.
             counter.cycle()
 
@@ -123,10 +131,10 @@ class Runtime:
         self.outbox.open(self.entity_id)
         self.clock.run()
         if self.was_away:
-            self.counter.wake(self.counter.now, wall_time())
+            self.counter.take(self.counter.now, Woke(wall_time()))
         if self.devices:
             self.devices.start()
-        self.tell(None, Counter.set_blind, False)
+        self.tell(None, Blindness(False))
 
     @callback
     def stop(self, *_: Any) -> None:
@@ -135,14 +143,14 @@ class Runtime:
         if self.devices:
             self.devices.stop()
         self.clock.pause()
-        self.tell(None, Counter.set_blind, True)
+        self.tell(None, Blindness(True))
         if self.display.is_stale:
             self.display.write(self._context)
 
     async def async_close(self, *_: Any) -> None:
         """Stop, and finish saving before anything reads or deletes the file."""
         self.stop()
-        self.counter.cycles.note_ignored()
+        self.counter.take(self.counter.now, Closing())
         await async_close_journal(self.hass, self.entry.entry_id, self.saver)
 
     @contextmanager
@@ -169,10 +177,10 @@ class Runtime:
         counter = self.counter
         now = self._begin(cause)
         self._has_triggered = False
-        reason = counter.count(now, candidate)
+        reason = counter.take(now, candidate)
         if counter.settings.latest_only:
             # These fire no event, and would crowd all else out of the recent ones.
-            is_first = counter.cycle(candidate["key"] or "").counts.total == 1
+            is_first = counter.cycle(candidate.key or "").counts.total == 1
             self.display.state_may_differ |= is_first
         else:
             outcome = reason or ("triggered" if self._has_triggered else "counted")
@@ -189,13 +197,9 @@ class Runtime:
 
     @callback
     def command(
-        self,
-        cause: Context | None,
-        method: Callable[..., None],
-        *args: Any,
-        about: str | None = None,
+        self, cause: Context | None, command: Command, about: str | None = None
     ) -> None:
-        """Call one of the engine's commands, and show its effect at once.
+        """Give the counter a command, and show its effect at once.
 
         The logbook gets a line, which names the key that the command is `about`.
         """
@@ -203,7 +207,7 @@ class Runtime:
         # The logbook names the user who gave the command.
         self._context.user_id = cause.user_id if cause else None
         first = len(waiting)
-        method(self.counter, now, *args)
+        self.counter.take(now, command)
         if not (envelope := waiting[first][0])["ignored"]:
             self.outbox.add_command(envelope, about, self._context)
         if self.devices:
@@ -213,16 +217,9 @@ class Runtime:
         self.fill()
 
     @callback
-    def tell[**P](
-        self,
-        cause: Context | None,
-        method: Callable[Concatenate[Counter, int, P], None],
-        /,
-        *args: P.args,
-        **kwargs: P.kwargs,
-    ) -> None:
+    def tell(self, cause: Context | None, item: Signal | Turn) -> None:
         """Pass on to the engine something that is neither a candidate nor a command."""
-        method(self.counter, self._begin(cause), *args, **kwargs)
+        self.counter.take(self._begin(cause), item)
         self.display.state_may_differ = True
         self.saver.changed()
         self._publish()
@@ -230,7 +227,7 @@ class Runtime:
     @callback
     def query(self, cause: Context, key: str | None) -> Envelope:
         """Fire a query event, and return a copy of its envelope."""
-        self.counter.query(self._begin(cause), key)
+        self.counter.take(self._begin(cause), Query(key))
         envelope = self.outbox.waiting[-1][0]
         if key is None and self.counter.settings.grouping == "separate":
             envelope["keys"] = list_keys(self.counter)
@@ -245,7 +242,7 @@ class Runtime:
         self.refresh()
         if self.counter.needs_key and not key:
             return False
-        candidate = bare_candidate(key)
+        candidate = Candidate(key)
         return not self.counter.refusal(key or "") and self.conditions.would_admit(
             candidate
         )
@@ -321,7 +318,7 @@ class Runtime:
         if event == "triggered":
             self._has_triggered = True
             if self.counter.rule.watches:
-                silent = bare_candidate(cycle.key)
+                silent = Candidate(cycle.key)
                 self.recent.add(
                     self.entry.title, self.counter.wall_time, silent, "silence"
                 )

@@ -95,7 +95,7 @@ class Conditions:
             from homeassistant.helpers.trace import trace_clear, trace_path
 
             trace_clear()
-            known = {**(variables or {}), "candidate": candidate}
+            known = {**(variables or {}), "candidate": candidate._asdict()}
             # By this, `at_most` tells a real candidate from a mere question.
             with trace_path(place):
                 return checker.async_check(variables=known) is not False

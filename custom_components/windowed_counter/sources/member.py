@@ -23,9 +23,9 @@ from homeassistant.helpers.event import (
 from ..engine.detectors.base import Finding, Stage
 from ..engine.detectors.follower import Filter, Follower, detector_for
 from ..engine.detectors.numbers import NumberDetector, ThresholdFilter
+from ..engine.inputs import Signal
 from ..engine.model import Candidate
 from ..engine.problems import Problems
-from ..engine.signals import Input
 from ..settings.values import printable
 from .alarm import Alarm
 from .names import name_of_key
@@ -207,9 +207,9 @@ class Member:
         )
         self._pass_on(inputs, cause)
 
-    def _pass_on(self, inputs: list[Input], cause: Context | None) -> None:
+    def _pass_on(self, inputs: list[Candidate | Signal], cause: Context | None) -> None:
         for item in inputs:
-            if isinstance(item, dict):
+            if isinstance(item, Candidate):
                 self._sink.offer(item, cause)
             else:
                 self._sink.signal(item, cause)
@@ -223,7 +223,7 @@ class Member:
         self._pass_on(self.follower.wake(due), None)
 
     def _candidate(self, value: str) -> Candidate:
-        return {"key": self._entity_id, "state": printable(value), "data": None}
+        return Candidate(self._entity_id, printable(value), None)
 
     def _report_problems(self) -> None:
         detector, entity_id, problems = self.detector, self._entity_id, self._problems

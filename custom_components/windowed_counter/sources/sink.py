@@ -5,8 +5,8 @@ from typing import Any, Protocol
 
 from homeassistant.core import Context
 
+from ..engine.inputs import Signal
 from ..engine.model import Candidate, Doubt
-from ..engine.signals import Signal
 
 type Memory = Mapping[str, Any]
 """What is known of one entity, as plain data."""

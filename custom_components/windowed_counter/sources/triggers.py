@@ -12,6 +12,7 @@ from homeassistant.helpers.template import Template
 from homeassistant.helpers.typing import ConfigType
 
 from ..const import DOMAIN
+from ..engine.model import Candidate
 from ..engine.problems import Problems
 from ..settings.options import TriggerSource
 from ..settings.values import MAX_KEY_LENGTH, printable
@@ -118,7 +119,7 @@ class _Listener:
             str(entity_id or fired["id"])
         )
         state = getattr(fired.get("to_state"), "state", None)
-        self._sink.offer({"key": key, "state": state, "data": None}, context, variables)
+        self._sink.offer(Candidate(key, state, None), context, variables)
 
     def _may_count(self, fired: dict[str, Any]) -> bool:
         """Keep out this counter's entities, and others' that nobody has chosen."""

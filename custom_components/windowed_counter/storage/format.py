@@ -20,8 +20,9 @@ from ..engine.cycles import Cycle
 from ..engine.episode import Episode
 from ..engine.habit import Habit
 from ..engine.hearing import Hearing
+from ..engine.inputs import Restored
 from ..engine.marks import Marks, new_marks, newest
-from ..engine.model import NEVER, Record
+from ..engine.model import NEVER, Candidate, Record
 from ..engine.snapshot import InForce, Snapshot
 from ..engine.watch import Watch
 from ..engine.windows import Window, window_of
@@ -95,7 +96,7 @@ class CounterRecords:
         resting = counter.cycles.resting
         rest = {
             "total": resting.counts.total,
-            "last_counted": resting.counts.last_counted,
+            "last_counted": _last_of(resting),
         }
         added = counter.recent.take_unsaved()
         return [
@@ -148,7 +149,7 @@ class CounterRecords:
         return [
             ("cycle", key, described),
             ("total", key, counts.total),
-            ("last", key, counts.last_counted),
+            ("last", key, _last_of(cycle)),
             marks_record("marks", key, counts.marks, newest(counts.marks, gained)),
         ]
 
@@ -197,7 +198,7 @@ class CounterRecords:
                 mark for each in tables["recent"].values() for mark in each.marks()
             ],
         )
-        counter.restore(saved, wall_offset, zone)
+        counter.take(counter.now, Restored(saved, wall_offset, zone))
         return before
 
     def _read_cycles(self, tables: Tables, window: Window) -> Iterator[Cycle]:
@@ -216,6 +217,11 @@ class CounterRecords:
             }
             saved = _with_times(marks, window, described) if marks else described
             yield _read_cycle(key, marks, saved | rest)
+
+
+def _last_of(cycle: Cycle) -> dict[str, Any] | None:
+    last = cycle.counts.last_counted
+    return last and {"key": last.key, "state": last.state, "data": last.data}
 
 
 def _describe(cycle: Cycle) -> dict[str, Any]:
@@ -252,7 +258,8 @@ def _read_cycle(key: str, marks: Marks, described: dict[str, Any]) -> Cycle:
         ends=saved["ends"],
         unmarked=saved["unmarked"],
         total=saved.get("total", 0),
-        last_counted=saved.get("last_counted"),
+        last_counted=(last := saved.get("last_counted"))
+        and Candidate(last["key"], last["state"], last["data"]),
         ignored_count=saved["ignored_count"],
         last_ignored=saved["last_ignored"],
     )

@@ -8,8 +8,8 @@ from math import inf
 from typing import Any
 from zlib import crc32
 
+from ..inputs import BrokenRow, PassedOver, Presence, Signal
 from ..model import Candidate, Doubt
-from ..signals import BrokenRow, Input, PassedOver, Presence
 from .base import DROPOUTS, Attributes, Detector, Finding, Stage
 from .changes import ChangeDetector, StateFilter
 from .numbers import Converter, NumberDetector, ThresholdFilter
@@ -95,11 +95,11 @@ class Follower:
 
     def hear(
         self, state: str, attributes: Attributes, at: float, repeat: bool, stage: Stage
-    ) -> list[Input]:
+    ) -> list[Candidate | Signal]:
         """Return what comes of a report. See `Detector.observe` for the arguments."""
         detector = self.detector
         finding = self.finding = detector.observe(state, attributes, at, repeat, stage)
-        inputs: list[Input] = []
+        inputs: list[Candidate | Signal] = []
         if self._runs:
             self._is_start |= finding is Finding.CANDIDATE or (
                 finding is Finding.STARTING and detector.would_have_counted
@@ -122,7 +122,7 @@ class Follower:
             inputs.append(self._presences[presence])
         return inputs
 
-    def lose(self) -> list[Input]:
+    def lose(self) -> list[Candidate | Signal]:
         """Return what comes of the entity's having no state."""
         self.interrupt()
         self._presence = (True, self.detector.is_in_range)
@@ -135,18 +135,18 @@ class Follower:
         if self._runs:
             self._runs.interrupt()
 
-    def set_blind(self, is_blind: bool, at: float) -> list[Input]:
+    def set_blind(self, is_blind: bool, at: float) -> list[Candidate | Signal]:
         """Take note that Home Assistant is not running, or that it is again."""
         was_blind, self._is_blind = self._is_blind, is_blind
         if self._runs and is_blind:
             self._runs.interrupt()
         return self._tell_runs(at) if was_blind and not is_blind else []
 
-    def wake(self, at: float) -> list[Input]:
+    def wake(self, at: float) -> list[Candidate | Signal]:
         """Return what time has brought by a wall time."""
         return self._inputs_of(self._runs.advance(at) if self._runs else [])
 
-    def _tell_runs(self, at: float) -> list[Input]:
+    def _tell_runs(self, at: float) -> list[Candidate | Signal]:
         if self._is_blind or not self._runs:
             return []
         is_start, self._is_start = self._is_start, False
@@ -154,7 +154,7 @@ class Follower:
             self._run_value = self.detector.value
         return self._inputs_of(self._runs.hear(self._is_running, is_start, at))
 
-    def _inputs_of(self, verdicts: list[Verdict]) -> list[Input]:
+    def _inputs_of(self, verdicts: list[Verdict]) -> list[Candidate | Signal]:
         return [
             self._candidate(self._run_value)
             if verdict == "counts"
