@@ -8,7 +8,7 @@ from homeassistant.exceptions import ServiceValidationError
 from homeassistant.helpers import entity_registry as er
 
 from custom_components.windowed_counter.engine.model import MINUTE
-from custom_components.windowed_counter.engine.periods import period_around
+from custom_components.windowed_counter.engine.windows import period_around
 
 from ..home import at, watching
 from .test_calendar import MIDNIGHT

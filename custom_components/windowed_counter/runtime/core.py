@@ -22,9 +22,9 @@ from ..engine.model import (
     Record,
     Settings,
 )
-from ..engine.problems import Problems
 from ..engine.rules import RULES
 from ..engine.snapshot import InForce
+from ..settings.errors import Problems
 from ..storage.format import CounterRecords
 from ..storage.journal import Journal
 from ..storage.saver import Saver

@@ -1,4 +1,6 @@
-"""Errors that users read."""
+"""Errors that users read, and how a part of a counter says what is wrong with it."""
+
+from typing import Protocol
 
 from homeassistant.core import HomeAssistant
 from homeassistant.exceptions import ServiceValidationError
@@ -35,3 +37,13 @@ class InvalidValue(CounterError):
     ) -> None:
         self.field = field
         super().__init__(reason or f"invalid_{field}", **details)
+
+
+class Problems(Protocol):
+    """Hears what keeps a part of a counter from working."""
+
+    def report(self, problem: str, part: str = "", /, **details: str) -> None:
+        """Take note of a problem. `part` tells several of one kind apart."""
+
+    def clear(self, problem: str, part: str = "", /) -> None:
+        """Take note that a problem is over, if there was one."""

@@ -8,7 +8,7 @@ from homeassistant.const import EVENT_COMPONENT_LOADED
 from homeassistant.core import CALLBACK_TYPE, HomeAssistant, callback
 from homeassistant.helpers import device_registry as dr, entity_registry as er
 
-from ..engine.problems import Problems
+from ..settings.errors import Problems
 from .owner import Owner
 
 # What failed may work once an integration, a device or an entity has turned up.

@@ -12,7 +12,7 @@ from homeassistant.helpers.event import async_track_state_change_event
 from homeassistant.helpers.typing import ConfigType
 
 from ..engine.model import Candidate
-from ..engine.problems import Problems
+from ..settings.errors import Problems
 from .attachment import Attachment
 from .health import HealthCheck, named_in
 from .owner import Owner

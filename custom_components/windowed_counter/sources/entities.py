@@ -9,7 +9,7 @@ from homeassistant.helpers import device_registry as dr, entity_registry as er
 from homeassistant.helpers.start import async_at_started
 
 from ..engine.detectors.numbers import NumberDetector
-from ..engine.problems import Problems
+from ..settings.errors import Problems
 from ..settings.options import EntitySource
 from .batch import Batch
 from .health import HealthCheck

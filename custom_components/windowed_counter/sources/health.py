@@ -20,7 +20,7 @@ from homeassistant.helpers.start import async_at_started
 from homeassistant.helpers.template import Template
 from homeassistant.helpers.typing import ConfigType
 
-from ..engine.problems import Problems
+from ..settings.errors import Problems
 from .batch import Batch
 from .names import list_names, name_of
 from .target import Change, Target, combine

@@ -25,7 +25,7 @@ from ..engine.detectors.follower import Filter, Follower, detector_for
 from ..engine.detectors.numbers import NumberDetector, ThresholdFilter
 from ..engine.inputs import Signal
 from ..engine.model import Candidate
-from ..engine.problems import Problems
+from ..settings.errors import Problems
 from ..settings.values import printable
 from .alarm import Alarm
 from .names import name_of_key

@@ -15,7 +15,7 @@ from homeassistant.core import (
 from homeassistant.helpers.event import async_track_state_change_event
 
 from ..engine.detectors.base import DROPOUTS
-from ..engine.problems import Problems
+from ..settings.errors import Problems
 from .names import name_of_key
 
 

@@ -13,7 +13,7 @@ from homeassistant.helpers.typing import ConfigType
 
 from ..const import DOMAIN
 from ..engine.model import Candidate
-from ..engine.problems import Problems
+from ..settings.errors import Problems
 from ..settings.options import TriggerSource
 from ..settings.values import MAX_KEY_LENGTH, printable
 from .attachment import Attachment

@@ -13,7 +13,7 @@ from homeassistant.helpers.storage import STORAGE_DIR
 from homeassistant.util.hass_dict import HassKey
 
 from ..const import DOMAIN
-from ..engine.problems import Problems
+from ..settings.errors import Problems
 from ..settings.options import Options
 from .journal import Journal, NewerFileError
 from .pause import backup_pause

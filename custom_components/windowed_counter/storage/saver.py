@@ -19,7 +19,7 @@ from homeassistant.helpers.singleton import singleton
 from ..const import DOMAIN
 from ..engine.budget import Budget
 from ..engine.model import EventType, Fields, Record, Settings
-from ..engine.problems import Problems
+from ..settings.errors import Problems
 from .journal import Journal
 from .pause import backup_pause
 
