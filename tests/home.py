@@ -18,7 +18,7 @@ from pytest_homeassistant_custom_component.common import (
 )
 
 from custom_components.windowed_counter.engine.model import Limits
-from custom_components.windowed_counter.runtime.core import LIMITS
+from custom_components.windowed_counter.runner.runner import LIMITS
 
 DOMAIN = "windowed_counter"
 START = datetime(2027, 3, 1, 10, 30, tzinfo=UTC)

@@ -7,7 +7,7 @@ from homeassistant.config_entries import ConfigEntryState
 from homeassistant.core import HomeAssistant
 from homeassistant.helpers.template import is_template_string
 
-from .runtime.clock import as_iso
+from .runner.clock import as_iso
 from .runtime.runtime import WindowedCounterConfigEntry
 
 # Any integration's trigger may hold a secret, such as a webhook's ID, under any name.

@@ -7,7 +7,7 @@ from homeassistant.core import Context, HomeAssistant, callback
 from homeassistant.helpers.entity_platform import AddConfigEntryEntitiesCallback
 
 from .entity import CounterEntity
-from .runtime.envelope import Envelope
+from .runner.envelope import Envelope
 from .runtime.runtime import WindowedCounterConfigEntry
 
 PARALLEL_UPDATES = 0

@@ -6,8 +6,8 @@ from typing import Any
 from homeassistant.core import Event, HomeAssistant, callback
 
 from .const import DOMAIN, EVENT_CLEARED, EVENT_COMMAND, EVENT_TRIGGERED
+from .runner.notices import word_notice
 from .runtime.lookup import entry_of
-from .runtime.notices import word_notice
 from .settings.wording import describe_duration, translate
 from .sources.names import name_of_source
 

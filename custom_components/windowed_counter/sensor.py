@@ -11,7 +11,7 @@ from homeassistant.helpers.entity_platform import AddConfigEntryEntitiesCallback
 from .const import DIALOG
 from .engine.model import NEVER
 from .entity import StatusEntity, add_or_remove
-from .runtime.clock import as_datetime
+from .runner.clock import as_datetime
 from .runtime.runtime import Runtime, WindowedCounterConfigEntry
 from .runtime.status import Status
 from .runtime.total import Reading

@@ -17,7 +17,7 @@ from custom_components.windowed_counter.fleet.model import (
     Wrote,
 )
 from custom_components.windowed_counter.history.devices import async_study
-from custom_components.windowed_counter.runtime.clock import wall_time
+from custom_components.windowed_counter.runner.clock import wall_time
 from custom_components.windowed_counter.settings.errors import CounterError
 
 MINUTE, HOUR, DAY = 60_000, 3_600_000, 86_400_000

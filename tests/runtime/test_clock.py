@@ -6,7 +6,7 @@ from unittest.mock import patch
 
 import pytest
 
-from custom_components.windowed_counter.runtime.clock import Clock
+from custom_components.windowed_counter.runner.clock import Clock
 
 from ..home import DOMAIN, at
 
@@ -16,7 +16,7 @@ HOURS_8 = 8 * 3600
 @pytest.fixture
 def set_clock():
     """Return a function that puts the system clock this many seconds off."""
-    with patch(f"custom_components.{DOMAIN}.runtime.clock.time") as system:
+    with patch(f"custom_components.{DOMAIN}.runner.clock.time") as system:
 
         def set_clock(seconds):
             system.time = lambda: time.time() + seconds

@@ -4,7 +4,7 @@ from collections.abc import Container
 from typing import Any
 
 from ..fleet.model import Alert, Overview, Standing, hub_of
-from ..runtime.envelope import KEYS_QUERIED
+from ..runner.envelope import KEYS_QUERIED
 
 
 def describe_key(

@@ -33,9 +33,8 @@ from ..fleet.model import (
 )
 from ..fleet.traits import Traits
 from ..history.devices import async_study
-from ..runtime.clock import wall_time
+from ..runner.clock import Timer, wall_time
 from ..runtime.loop_guard import FeedbackLoop
-from ..runtime.timer import Timer
 from ..settings.errors import CounterError, InvalidValue
 from ..settings.options import DeviceSource
 from ..sources.health import KINDS

@@ -13,7 +13,7 @@ from ..engine.model import Settings, WindowMode
 from ..engine.replay import Replay
 from ..engine.rules import RULES
 from ..engine.windows import CALENDAR_MODES, LENGTHLESS_MODES
-from ..runtime.clock import as_iso, wall_time
+from ..runner.clock import as_iso, wall_time
 from ..runtime.runtime import Runtime
 from ..settings.errors import InvalidValue
 from ..settings.options import (

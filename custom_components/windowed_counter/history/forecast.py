@@ -8,7 +8,7 @@ from homeassistant.util import dt as dt_util
 
 from ..engine import rehearsal
 from ..engine.inputs import Filled, Learnt, Listening, Members
-from ..runtime.clock import wall_time
+from ..runner.clock import wall_time
 from ..runtime.runtime import Runtime
 from ..settings.errors import CounterError
 from ..settings.options import Options

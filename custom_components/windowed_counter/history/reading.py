@@ -14,7 +14,7 @@ from ..engine.counter import Counter
 from ..engine.inputs import ClockSet
 from ..engine.model import DAY
 from ..fleet.model import Terms
-from ..runtime.clock import wall_time
+from ..runner.clock import wall_time
 from ..runtime.runtime import Runtime
 from ..settings.errors import CounterError
 from ..settings.options import DeviceSource, Options

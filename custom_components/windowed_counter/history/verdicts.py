@@ -13,7 +13,7 @@ from ..devices.wording import word_alert
 from ..engine.habit import REMEMBERS
 from ..engine.model import Settings
 from ..fleet.model import Alert, Profile, Recovery, Resumed, Terms
-from ..runtime.clock import as_iso, wall_time
+from ..runner.clock import as_iso, wall_time
 from ..settings.errors import CounterError
 from ..settings.options import DeviceSource
 from ..settings.wording import translate, translate_number

@@ -5,7 +5,7 @@ from typing import Any, Final
 from homeassistant.core import HomeAssistant
 
 from ..engine.model import Candidate
-from ..runtime.clock import as_iso
+from ..runner.clock import as_iso
 from ..runtime.lru import LRU
 from .counters import InlineCounter
 from .runs import Check

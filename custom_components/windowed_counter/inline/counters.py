@@ -26,8 +26,8 @@ from ..const import DOMAIN
 from ..engine.cycles import Cycle
 from ..engine.inputs import Edited, Restarted, Switch
 from ..engine.model import Candidate, EventType, Fields, Reason, Record, Settings
-from ..runtime.core import Core
-from ..runtime.envelope import Envelope, build_envelope
+from ..runner.envelope import Envelope, build_envelope
+from ..runner.runner import Core
 from ..storage.files import async_load_journal
 from ..storage.format import CounterRecords
 from ..storage.journal import Journal

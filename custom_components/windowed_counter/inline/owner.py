@@ -4,8 +4,8 @@ from typing import Final, override
 
 from homeassistant.core import HomeAssistant
 
-from ..runtime.repairs import Repairs
-from ..runtime.users import User, find_user, link_users, name_users
+from ..runner.repairs import Repairs
+from ..runner.users import User, find_user, link_users, name_users
 from ..sources.owner import Undo
 
 # A file stays as it is when the automations that use it are reloaded.

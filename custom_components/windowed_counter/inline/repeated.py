@@ -14,8 +14,8 @@ from homeassistant.helpers.trigger import (
 from homeassistant.helpers.typing import ConfigType
 
 from ..engine.model import Candidate
-from ..runtime.notices import word_notice
-from ..runtime.users import UsedTrigger, User, name_users
+from ..runner.notices import word_notice
+from ..runner.users import UsedTrigger, User, name_users
 from ..settings.options import Options, TriggerSource, parse_options
 from ..settings.parts import async_check_triggers, check_filled_in
 from ..sources.triggers import async_start_triggers

@@ -1,1 +1,1 @@
-"""One running counter: its clock, its events, its display and its repairs."""
+"""What a helper adds to a runner: its events, entities, notices and config entry."""

@@ -10,8 +10,8 @@ from ..engine.counter import Counter
 from ..engine.cycles import Cycle
 from ..engine.model import MINUTE, NEVER, SECOND, EventType, Fields
 from ..engine.windows import CalendarWindow
+from ..runner.repairs import Repairs
 from ..settings.options import Countdown
-from .repairs import Repairs
 from .status import Status, build_status, next_refresh, shown_state
 from .total import Total
 

@@ -15,13 +15,13 @@ from homeassistant.helpers.start import async_at_started
 from homeassistant.util.hass_dict import HassKey
 
 from ..const import DOMAIN
+from ..runner.repairs import as_code
+from ..runner.users import User, link_users
 from ..settings.fingerprint import fingerprint
 from ..sources.health import KINDS
 from ..sources.names import list_names, name_of
 from ..sources.target import combine
 from .lookup import entry_ids_in
-from .repairs import as_code
-from .users import User, link_users
 
 # Whose triggers there are for each repair's ID, since equal targets share one.
 _USERS: Final[HassKey[dict[str, list[User | None]]]] = HassKey(f"{DOMAIN}_targets")

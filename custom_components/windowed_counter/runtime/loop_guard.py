@@ -15,9 +15,9 @@ from homeassistant.core import CALLBACK_TYPE, Context, Event, HomeAssistant, cal
 from homeassistant.helpers.singleton import singleton
 
 from ..const import DOMAIN
+from ..runner.repairs import Repairs
 from ..settings.errors import CounterError
 from .lru import LRU
-from .repairs import Repairs
 
 _LOGGER = logging.getLogger(__name__)
 

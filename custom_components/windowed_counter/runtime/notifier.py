@@ -9,9 +9,9 @@ from homeassistant.util.hass_dict import HassKey
 
 from ..const import DOMAIN
 from ..engine.model import ALL_CLEARS
+from ..runner.envelope import Envelope
 from ..settings.notify import parse_notify
 from ..sources.target import combine
-from .envelope import Envelope
 from .lru import LRU
 from .recipient import Recipient
 from .runtime import Runtime

@@ -15,7 +15,7 @@ from ..const import (
     EVENT_TRIGGERED,
 )
 from ..engine.model import Record
-from .envelope import Envelope
+from ..runner.envelope import Envelope
 
 # These events are fired a second time under a name that the recorder keeps.
 _RECORDED = {"triggered": EVENT_TRIGGERED, "cleared": EVENT_CLEARED}

@@ -23,9 +23,9 @@ from homeassistant.helpers import entity_registry as er
 from homeassistant.helpers.event import async_call_later, async_track_state_change_event
 from homeassistant.helpers.start import async_at_started
 
+from ..runner.repairs import Repairs
 from ..sources.target import combine
 from .lru import LRU
-from .repairs import Repairs
 
 _LOGGER = logging.getLogger(__name__)
 

@@ -34,21 +34,21 @@ from ..engine.model import (
     Fields,
     Record,
 )
+from ..runner.clock import wall_time
+from ..runner.envelope import Envelope, build_envelope, list_keys
+from ..runner.notices import word_notice
+from ..runner.repairs import Repairs
+from ..runner.runner import Core
 from ..settings.options import DeviceSource, Options
 from ..settings.values import as_duration
 from ..sources.conditions import Conditions
 from ..storage.files import async_close_journal
 from ..storage.journal import Journal
 from ..storage.tables import Tables
-from .clock import wall_time
-from .core import Core
 from .display import Display
-from .envelope import Envelope, build_envelope, list_keys
 from .loop_guard import LoopGuard
-from .notices import word_notice
 from .outbox import Outbox
 from .recent import RecentCandidates
-from .repairs import Repairs
 
 if TYPE_CHECKING:
     from ..devices.watch import DeviceWatch

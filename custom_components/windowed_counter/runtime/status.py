@@ -8,9 +8,9 @@ from homeassistant.util import dt as dt_util
 from ..engine.counter import Counter
 from ..engine.cycles import Cycle
 from ..engine.model import DAY, MINUTE, NEVER, SECOND
+from ..runner.clock import as_datetime, as_iso
+from ..runner.envelope import KEYS_LISTED
 from ..settings.options import Countdown
-from .clock import as_datetime, as_iso
-from .envelope import KEYS_LISTED
 from .total import Reading
 
 # What ends, worded for a clock time and for a countdown.

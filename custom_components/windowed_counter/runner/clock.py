@@ -1,4 +1,4 @@
-"""A counter's own time, which never runs backwards.
+"""A counter's own time, which never runs backwards, and its one timer.
 
 It runs with the event loop, and carries on across restarts. When the system clock steps
 forward, time has passed unseen: the host was suspended, or it booted with a stale clock
@@ -7,13 +7,13 @@ and a step forward within a day may just be putting that right.
 """
 
 import time
-from asyncio import AbstractEventLoop
-from collections.abc import Sequence
+from asyncio import AbstractEventLoop, TimerHandle
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Final
 
-from ..engine.model import DAY
+from ..engine.model import DAY, NEVER, SECOND
 
 # Two clocks cannot be read at one instant, so a smaller difference is not a step.
 _STEP: Final = 100
@@ -123,3 +123,47 @@ class Clock:
         self._skipped += passed
         self.offset += step - passed
         self.has_stepped = True
+
+
+_SOON: Final = SECOND // 4
+
+
+class Timer:
+    """Wakes a counter no later than it asks. It may also wake it earlier."""
+
+    def __init__(
+        self, loop: AbstractEventLoop, clock: Clock, wake: Callable[[], None]
+    ) -> None:
+        self._loop = loop
+        self._clock = clock
+        self._wake = wake
+        self._handle: TimerHandle | None = None
+        self._due = NEVER
+        self._is_stopped = False
+
+    def wake_by(self, due: int, now: int) -> None:
+        """Make sure of a wake-up by this time, or of none if it is `NEVER`."""
+        # An early timer is cheaper to leave than to move. A flood goes idle at each
+        # trigger, so a timer that is about to fire is left even then.
+        if due < self._due or (due == NEVER and self._due > now + _SOON):
+            self.cancel()
+            if due != NEVER and not (self._is_stopped or self._clock.is_paused):
+                self._due = due
+                self._handle = self._loop.call_at(
+                    self._clock.loop_time(due), self._fire
+                )
+
+    def cancel(self) -> None:
+        """Forget the time that was asked for."""
+        if self._handle:
+            self._handle.cancel()
+        self._handle, self._due = None, NEVER
+
+    def stop(self) -> None:
+        """Never wake the counter again."""
+        self._is_stopped = True
+        self.cancel()
+
+    def _fire(self) -> None:
+        self._handle, self._due = None, NEVER
+        self._wake()

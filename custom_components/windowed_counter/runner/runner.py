@@ -28,8 +28,7 @@ from ..settings.errors import Problems
 from ..storage.format import CounterRecords
 from ..storage.journal import Journal
 from ..storage.saver import Saver
-from .clock import Clock
-from .timer import Timer
+from .clock import Clock, Timer
 
 # The limits of all counters, if they are not the usual ones.
 LIMITS: Final[HassKey[Limits]] = HassKey(f"{DOMAIN}_limits")
