@@ -23,10 +23,9 @@ from .history.fill import async_start_full
 from .inline.counters import async_inline_counters
 from .runner.repairs import Repairs
 from .runtime.inlet import async_start_sources
-from .runtime.name import async_keep_one_name
 from .runtime.notifier import async_forget_notices, async_send_notices
-from .runtime.recording import limit_recording
-from .runtime.registries import async_follow_registries, status_id
+from .runtime.privacy import limit_recording
+from .runtime.registries import async_follow_registries, async_keep_one_name, status_id
 from .runtime.runtime import Runtime, WindowedCounterConfigEntry
 from .services import async_setup_services
 from .settings.errors import InvalidValue

@@ -11,8 +11,8 @@ from homeassistant.helpers.entity_platform import AddConfigEntryEntitiesCallback
 
 from .const import DIALOG
 from .entity import StatusEntity
+from .runtime.display import Status
 from .runtime.runtime import WindowedCounterConfigEntry
-from .runtime.status import Status
 
 PARALLEL_UPDATES = 0
 

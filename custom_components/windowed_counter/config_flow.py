@@ -17,7 +17,7 @@ from .const import DOMAIN
 from .engine.rules import RULES
 from .flow.presets import PRESETS
 from .flow.steps import CounterSteps, Input
-from .runtime.editing import async_save_options
+from .runtime.registries import async_save_options
 from .settings.options import DEFAULTS, LONGEST_AUTOMATIC, Kind, tidy_options
 
 

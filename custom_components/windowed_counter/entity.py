@@ -12,8 +12,8 @@ from homeassistant.helpers.entity import Entity
 from homeassistant.helpers.entity_platform import AddConfigEntryEntitiesCallback
 
 from .const import DOMAIN
+from .runtime.display import Status
 from .runtime.runtime import Runtime
-from .runtime.status import Status
 
 
 def add_or_remove(

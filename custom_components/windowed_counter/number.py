@@ -10,8 +10,8 @@ from homeassistant.helpers.entity_platform import AddConfigEntryEntitiesCallback
 
 from .engine.inputs import SetLimit
 from .entity import StatusEntity, add_or_remove
+from .runtime.display import Status
 from .runtime.runtime import WindowedCounterConfigEntry
-from .runtime.status import Status
 from .settings.options import check_limit
 from .settings.values import MAX_COUNT_LIMIT, parse_count_limit
 

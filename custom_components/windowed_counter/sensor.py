@@ -12,8 +12,8 @@ from .const import DIALOG
 from .engine.model import NEVER
 from .entity import StatusEntity, add_or_remove
 from .runner.clock import as_datetime
+from .runtime.display import Status
 from .runtime.runtime import Runtime, WindowedCounterConfigEntry
-from .runtime.status import Status
 from .runtime.total import Reading
 
 PARALLEL_UPDATES = 0

@@ -26,7 +26,7 @@ from .engine.inputs import Reject, Reset, SetCount, SetLimit, SetWindow, Stop, S
 from .engine.model import MAX_COUNT, Candidate, EventType
 from .history.backtest import OVERRIDES, async_backtest
 from .runtime.lookup import counters_in
-from .runtime.permissions import as_seen_by
+from .runtime.privacy import as_seen_by
 from .runtime.runtime import Runtime
 from .settings.errors import CounterError, InvalidValue
 from .settings.options import check_limit

@@ -9,8 +9,8 @@ from homeassistant.helpers.entity_platform import AddConfigEntryEntitiesCallback
 
 from .engine.inputs import Switch
 from .entity import StatusEntity
+from .runtime.display import Status
 from .runtime.runtime import WindowedCounterConfigEntry
-from .runtime.status import Status
 
 PARALLEL_UPDATES = 0
 

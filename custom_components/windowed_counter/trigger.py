@@ -19,8 +19,7 @@ from .const import DOMAIN, EVENT_CLEARED, EVENT_OTHER, EVENT_TRIGGERED
 from .engine.model import ALL_CLEARS, EventType
 from .inline.repeated import Repeated
 from .runner.users import UsedTrigger
-from .runtime.empty_targets import async_report_if_empty
-from .runtime.lookup import entry_id_of, entry_ids_in
+from .runtime.lookup import async_report_if_empty, entry_id_of, entry_ids_in
 from .sources.target import combine
 
 _ONLY: Final = "all_clear_only"

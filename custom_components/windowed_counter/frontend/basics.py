@@ -8,7 +8,7 @@ from homeassistant.helpers import device_registry as dr
 
 from ..devices.roster import left_out
 from ..fleet.model import SEVERAL, hub_of
-from ..runtime.permissions import sees_key
+from ..runtime.privacy import sees_key
 from ..runtime.runtime import Runtime
 from ..settings.options import DeviceSource
 from ..sources.names import name_of_source

@@ -7,7 +7,7 @@ from homeassistant.core import HomeAssistant, callback
 from homeassistant.helpers import device_registry as dr
 
 from ..engine.inputs import Stop
-from ..runtime.editing import async_save_options
+from ..runtime.registries import async_save_options
 from ..runtime.runtime import Runtime
 from ..settings.errors import CounterError
 from ..settings.options import DeviceSource, parse_source

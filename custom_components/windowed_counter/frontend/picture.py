@@ -11,7 +11,7 @@ from ..engine.cycles import Cycle
 from ..engine.marks import Mark
 from ..engine.model import NEVER
 from ..engine.windows import CalendarWindow
-from ..runtime.permissions import sees_states
+from ..runtime.privacy import sees_states
 from ..runtime.runtime import Runtime
 from .basics import describe_counter, describe_key
 from .lanes import gather, marks_of

@@ -15,7 +15,7 @@ from ..fleet.model import HUB
 from ..history.backtest import Trial, async_try, report, settings_with
 from ..history.forecast import async_starts_on
 from ..history.reading import Reading
-from ..runtime.editing import async_save_options
+from ..runtime.registries import async_save_options
 from ..runtime.runtime import Runtime
 from ..settings.errors import CounterError
 from ..settings.options import Options, tidy_options

@@ -7,6 +7,8 @@ sets the timer. An automation may answer an event with a new input at once. That
 only adds to the queue, so events are always fired in the order in which they happened.
 """
 
+import logging
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, Final
@@ -48,7 +50,23 @@ from ..storage.tables import Tables
 from .display import Display
 from .loop_guard import LoopGuard
 from .outbox import Outbox
-from .recent import RecentCandidates
+
+_LOGGER = logging.getLogger(__name__)
+
+_KEPT: Final = 50
+
+
+class RecentCandidates(deque[tuple[int, str | None, str | None, str]]):
+    """The wall time, key, state and outcome of each, oldest first. It is not saved."""
+
+    def __init__(self) -> None:
+        super().__init__(maxlen=_KEPT)
+
+    def add(self, name: str, wall: int, candidate: Candidate, outcome: str) -> None:
+        """Take note of a candidate. Its outcome is a reason, if it was not counted."""
+        self.append((wall, candidate.key, candidate.state, outcome))
+        _LOGGER.debug("%s was offered %r: %s", name, candidate.key, outcome)
+
 
 if TYPE_CHECKING:
     from ..devices.watch import DeviceWatch

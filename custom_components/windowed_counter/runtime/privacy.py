@@ -1,10 +1,40 @@
-"""Decides what the recorder keeps of the counters' events. Listeners hear them all."""
+"""Keeps what a counter knows from users who may not read it, and from the recorder."""
 
 from contextlib import suppress
+from typing import Any
 
-from homeassistant.core import Event, HomeAssistant
+from homeassistant.auth.models import User
+from homeassistant.auth.permissions.const import POLICY_READ
+from homeassistant.core import Event, HomeAssistant, valid_entity_id
 
 from ..const import EVENT_CLEARED, EVENT_OTHER, EVENT_QUERY, EVENT_TRIGGERED
+
+
+def sees_states(user: User) -> bool:
+    """Return whether a user may see candidates' states, which can be any entity's."""
+    return user.permissions.access_all_entities(POLICY_READ)
+
+
+def sees_key(user: User, key: str) -> bool:
+    """Return whether a user may see a key."""
+    return not valid_entity_id(key) or user.permissions.check_entity(key, POLICY_READ)
+
+
+def as_seen_by(user: User | None, answer: Any) -> Any:
+    """Return an action's answer without the keys and states that a user may not see."""
+    if user is None or sees_states(user):
+        return answer
+
+    def hide_key(part: dict[str, Any]) -> dict[str, Any]:
+        key = part.get("key")
+        return part | {"key": None} if key and not sees_key(user, key) else part
+
+    answer = hide_key(answer)
+    if candidate := answer.get("candidate"):
+        answer = answer | {"candidate": hide_key(candidate) | {"state": None}}
+    if "keys" in answer:
+        answer = answer | {"keys": list(map(hide_key, answer["keys"]))}
+    return answer
 
 
 def limit_recording(hass: HomeAssistant) -> None:
