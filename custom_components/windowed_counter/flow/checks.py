@@ -7,7 +7,11 @@ from typing import Any, Final
 import voluptuous as vol
 from homeassistant.core import HomeAssistant
 from homeassistant.exceptions import HomeAssistantError
-from homeassistant.helpers import config_validation as cv
+from homeassistant.helpers import (
+    config_validation as cv,
+    entity_platform,
+    entity_registry as er,
+)
 
 from ..devices.roster import profiles
 from ..engine.detectors.base import DROPOUTS
@@ -188,3 +192,12 @@ def _named(hass: HomeAssistant, source: EntitySource) -> list[str]:
 
 def _is_number(text: str) -> bool:
     return isfinite(as_number(text))
+
+
+def drops_repeats(hass: HomeAssistant, entity_id: str) -> bool:
+    """Return whether an entity is an MQTT one that ignores an unchanged value."""
+    for platform in entity_platform.async_get_platforms(hass, "mqtt"):
+        if entity := platform.entities.get(entity_id):
+            return not entity.force_update
+    entry = er.async_get(hass).async_get(entity_id)
+    return entry is not None and entry.platform == "mqtt"

@@ -30,10 +30,10 @@ from ..settings.options import (
 from ..settings.parts import async_check_triggers, check_filled_in
 from ..settings.values import parse_text, parse_texts
 from ..settings.wording import translate
-from ..sources.mqtt import drops_repeats
 from ..sources.names import list_names
 from ..sources.target import Target
 from . import checks, preview
+from .checks import drops_repeats
 from .presets import NOT_FOR_REPORTS, PRESETS, hears_devices
 from .vocabulary import Vocabulary
 

@@ -6,7 +6,7 @@ from homeassistant.core import HomeAssistant
 
 from ..runner.repairs import Repairs
 from ..runner.users import User, find_user, link_users, name_users
-from ..sources.owner import Undo
+from ..sources.sink import Undo
 
 # A file stays as it is when the automations that use it are reloaded.
 _OF_THE_FILE: Final = ("store_newer", "store_unreadable")

@@ -10,7 +10,7 @@ from homeassistant.util.hass_dict import HassKey
 
 from ..const import DOMAIN
 from ..settings.values import printable
-from ..sources.owner import Owner
+from ..sources.sink import Owner
 
 _LOGGER = logging.getLogger(__name__)
 

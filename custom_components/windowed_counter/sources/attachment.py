@@ -9,7 +9,7 @@ from homeassistant.core import CALLBACK_TYPE, HomeAssistant, callback
 from homeassistant.helpers import device_registry as dr, entity_registry as er
 
 from ..settings.errors import Problems
-from .owner import Owner
+from .sink import Owner
 
 # What failed may work once an integration, a device or an entity has turned up.
 _RETRY_EVENTS: Final[tuple[Any, ...]] = (

@@ -15,7 +15,7 @@ from ..engine.model import Candidate
 from ..settings.errors import Problems
 from .attachment import Attachment
 from .health import HealthCheck, named_in
-from .owner import Owner
+from .sink import Owner
 from .target import combine
 
 

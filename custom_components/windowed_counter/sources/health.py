@@ -21,9 +21,8 @@ from homeassistant.helpers.template import Template
 from homeassistant.helpers.typing import ConfigType
 
 from ..settings.errors import Problems
-from .batch import Batch
 from .names import list_names, name_of
-from .target import Change, Target, combine
+from .target import Batch, Change, Target, combine
 
 KINDS: Final = ("entity_id", "device_id", "area_id", "floor_id", "label_id")
 _PROBLEMS: Final = (

@@ -1,6 +1,6 @@
-"""All that sources know of the counter which they feed."""
+"""All that sources know of the counter which they feed, and of its owner."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Coroutine, Mapping
 from typing import Any, Protocol
 
 from homeassistant.core import Context
@@ -49,3 +49,19 @@ class Sink(CandidateSink, Protocol):
 
     def remember(self, entity_id: str, describe: Callable[[], Memory | None]) -> None:
         """Keep what `describe` says of an entity across restarts. None forgets it."""
+
+
+type Undo = Callable[[], Coroutine[Any, Any, None] | None]
+
+
+class Owner(Protocol):
+    """The little that sources and repairs use of a config entry."""
+
+    entry_id: str
+
+    @property
+    def title(self) -> str:
+        """Return the name that the user knows the counter by."""
+
+    def async_on_unload(self, func: Undo) -> None:
+        """Call a function when the counter stops listening."""

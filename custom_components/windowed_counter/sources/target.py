@@ -9,7 +9,7 @@ So it is asked once for each sort of entity, and its answer holds for all of tha
 """
 
 from collections.abc import Callable, Hashable, Iterator, Mapping
-from typing import Any
+from typing import Any, Final
 
 from homeassistant.core import CALLBACK_TYPE, Event, HomeAssistant, callback
 from homeassistant.helpers import (
@@ -20,6 +20,7 @@ from homeassistant.helpers import (
     floor_registry as fr,
     label_registry as lr,
 )
+from homeassistant.helpers.event import async_call_later
 from homeassistant.helpers.target import (
     SelectedEntities,
     TargetSelection,
@@ -222,3 +223,48 @@ class Target:
         return async_extract_referenced_entity_ids(
             self._hass, selection, expand_group=False
         )
+
+
+_ITEMS_FOR_A_CHANGE: Final = 20
+_LONGEST_WAIT_SECONDS: Final = 1
+
+
+class Batch:
+    """Runs a job that goes through a whole target, after the target has changed.
+
+    A small target gets a run for each change. A large one gets it when a twentieth of
+    it has changed, or after a second, so a change costs the same at any size.
+    """
+
+    def __init__(
+        self, hass: HomeAssistant, target: Target, job: Callable[[], None]
+    ) -> None:
+        self._hass = hass
+        self._target = target
+        self._job = job
+        self._changes = 0
+        self._cancel_wait: CALLBACK_TYPE | None = None
+
+    @callback
+    def add(self) -> None:
+        """Take note of one change."""
+        self._changes += 1
+        if self._changes * _ITEMS_FOR_A_CHANGE >= self._target.size:
+            self.run()
+        elif not self._cancel_wait:
+            self._cancel_wait = async_call_later(
+                self._hass, _LONGEST_WAIT_SECONDS, self.run
+            )
+
+    @callback
+    def run(self, *_: Any) -> None:
+        """Run the job now."""
+        self.stop()
+        self._job()
+
+    @callback
+    def stop(self) -> None:
+        """Drop the changes that are waiting."""
+        if self._cancel_wait:
+            self._cancel_wait()
+        self._changes, self._cancel_wait = 0, None

@@ -18,8 +18,7 @@ from ..settings.options import TriggerSource
 from ..settings.values import MAX_KEY_LENGTH, printable
 from .attachment import Attachment
 from .health import HealthCheck, named_in
-from .owner import Owner
-from .sink import CandidateSink
+from .sink import CandidateSink, Owner
 from .target import Target, combine
 
 
