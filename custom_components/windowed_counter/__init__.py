@@ -29,8 +29,7 @@ from .runtime.registries import async_follow_registries, async_keep_one_name, st
 from .runtime.runtime import Runtime, WindowedCounterConfigEntry
 from .services import async_setup_services
 from .settings.errors import InvalidValue
-from .settings.notify import parse_notify
-from .settings.options import parse_options
+from .settings.options import parse_notify, parse_options
 from .storage.files import async_open_journal, async_remove_files
 
 # An empty entry in YAML loads the integration for someone who wants no helper.

@@ -21,8 +21,11 @@ from custom_components.windowed_counter.engine.model import (
 )
 from custom_components.windowed_counter.engine.rules import RULES
 from custom_components.windowed_counter.storage.format import CounterRecords
-from custom_components.windowed_counter.storage.lines import lines_of_changes, read_line
-from custom_components.windowed_counter.storage.shorthand import expand
+from custom_components.windowed_counter.storage.lines import (
+    expand,
+    lines_of_changes,
+    read_line,
+)
 from custom_components.windowed_counter.storage.tables import Tables
 
 from ..home import ROOT

@@ -6,7 +6,7 @@ import pytest
 
 from custom_components.windowed_counter.engine.marks import AllMarks
 from custom_components.windowed_counter.engine.model import Candidate
-from custom_components.windowed_counter.frontend.lanes import MOST_MARKS, gather
+from custom_components.windowed_counter.frontend.picture import MOST_MARKS, gather
 
 from ..home import START, watching
 

@@ -22,8 +22,7 @@ from ..engine.rules import rule_of
 from ..engine.windows import CALENDAR_MODES
 from ..settings.errors import InvalidValue
 from ..settings.options import DeviceSource, EntitySource, Options, TriggerSource
-from ..settings.parts import numbered_parts
-from ..settings.spelling import is_enabled, plain_part
+from ..settings.parts import is_enabled, numbered_parts, plain_part
 from ..settings.values import as_number
 from ..sources.conditions import async_build_condition
 from ..sources.names import list_names, name_of_key

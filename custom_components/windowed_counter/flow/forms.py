@@ -11,8 +11,13 @@ from ..engine.model import CooldownMode
 from ..engine.rules import RULES
 from ..engine.windows import CALENDAR_MODES, LENGTHLESS_MODES
 from ..settings.errors import InvalidValue
-from ..settings.notify import NOTIFYING_RULES
-from ..settings.options import DEFAULTS, LONGEST_AUTOMATIC, RUN_OPTIONS, Countdown
+from ..settings.options import (
+    DEFAULTS,
+    LONGEST_AUTOMATIC,
+    NOTIFYING_RULES,
+    RUN_OPTIONS,
+    Countdown,
+)
 from ..settings.values import MAX_COUNT_LIMIT, as_number, parse_duration
 from . import fields
 from .fields import Form

@@ -16,13 +16,13 @@ from ..const import DOMAIN
 from ..engine.detectors.changes import StateFilter, canonical
 from ..engine.detectors.presses import is_pressed
 from ..settings.errors import InvalidValue
-from ..settings.notify import parse_notify
 from ..settings.options import (
     DeviceSource,
     EntitySource,
     TriggerSource,
     check_clear_at,
     parse_name,
+    parse_notify,
     parse_options,
     parse_source,
     tidy_options,

@@ -1,20 +1,49 @@
 """What a card is told about a counter. All times are the server's wall times in ms."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from heapq import nsmallest
 from itertools import islice
+from operator import itemgetter
 from typing import Any, Final
 
 from homeassistant.auth.models import User
 
 from ..engine.cycles import Cycle
-from ..engine.marks import Mark
+from ..engine.marks import AllMarks, Mark
 from ..engine.model import NEVER
 from ..engine.windows import CalendarWindow
 from ..runtime.privacy import sees_states
 from ..runtime.runtime import Runtime
 from .basics import describe_counter, describe_key
-from .lanes import gather, marks_of
+
+# Up to this many marks are drawn one by one. More are drawn as about this many bars.
+MOST_MARKS: Final = 60
+
+
+def marks_of(cycle: Cycle) -> Sequence[Mark]:
+    """Return a cycle's marks, oldest first, as a sequence that can be searched."""
+    live = cycle.counts.marks
+    return live if isinstance(live, AllMarks) else list(live.items())
+
+
+def gather(marks: Sequence[Mark], span: int) -> tuple[int, list[tuple[int, int]]]:
+    """Return the length of one bar, and the start and the count of each bar.
+
+    A few marks each get a bar of no length. The bars begin at multiples of their
+    length, so they keep their counts while they slide.
+    """
+    if len(marks) <= MOST_MARKS:
+        return 0, [(time, 1) for _, time in marks]
+    length = max(span, marks[-1][1] - marks[0][1]) // MOST_MARKS + 1
+    bars, first = [], 0
+    while first < len(marks):
+        start = marks[first][1] // length * length
+        following = bisect_left(marks, start + length, first + 1, key=itemgetter(1))
+        bars.append((start, following - first))
+        first = following
+    return length, bars
+
 
 MOST_SOURCES: Final = 20
 _MOST_COOLING: Final = 5

@@ -1,4 +1,4 @@
-"""What the entities show, and when they are written. Each write is a row on the disk."""
+"""What the entities show, and when. Each of their writes is a row on the disk."""
 
 from collections.abc import Callable
 from itertools import islice

@@ -25,7 +25,7 @@ from ..const import DOMAIN
 from ..engine.model import ALL_CLEARS
 from ..runner.envelope import Envelope
 from ..runner.repairs import Repairs
-from ..settings.notify import parse_notify
+from ..settings.options import parse_notify
 from ..sources.target import combine
 from .lru import LRU
 from .runtime import Runtime

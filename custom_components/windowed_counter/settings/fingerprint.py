@@ -14,7 +14,7 @@ from typing import Any
 
 from homeassistant.helpers import config_validation as cv
 
-from .spelling import is_enabled, plain_part
+from .parts import is_enabled, plain_part
 
 
 def fingerprint(options: Mapping[str, Any]) -> str:

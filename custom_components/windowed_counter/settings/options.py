@@ -8,6 +8,7 @@ from math import inf
 from typing import Any, Final, Literal
 
 import voluptuous as vol
+from homeassistant.core import valid_entity_id
 from homeassistant.helpers import config_validation as cv
 from homeassistant.helpers.target import TargetSelection
 from homeassistant.helpers.template import Template
@@ -23,7 +24,7 @@ from ..engine.windows import CALENDAR_MODES, LENGTHLESS_MODES
 from ..fleet.model import Job
 from .errors import InvalidValue
 from .fingerprint import chosen_fields, fingerprint, unordered, what_fires
-from .spelling import plain_parts
+from .parts import plain_parts
 from .values import (
     DURATIONS,
     as_duration,
@@ -389,3 +390,20 @@ def _fingerprint(
             raw["triggers"], f"{conditions} {key}", grouping != "together"
         )
     return fingerprint(counted)
+
+
+# `at_most` triggers whenever all is well, and `tally` never triggers.
+NOTIFYING_RULES: Final = ("nth", "too_often", "too_rarely")
+
+
+def parse_notify(raw: Mapping[str, Any]) -> list[str]:
+    """Return the notify entities, each once, from a list or from text with commas."""
+    typed = ",".join(parse_texts(raw.get("notify"))).lower().split(",")
+    entity_ids = list(dict.fromkeys(parse_texts(typed)))
+    rule = parse_choice("rule", raw.get("rule", DEFAULTS["rule"]), RuleName)
+    if entity_ids and rule not in NOTIFYING_RULES:
+        raise InvalidValue("notify", "rule_takes_no_notify")
+    for entity_id in entity_ids:
+        if not (entity_id.startswith("notify.") and valid_entity_id(entity_id)):
+            raise InvalidValue("notify", "invalid_notify", value=entity_id)
+    return entity_ids

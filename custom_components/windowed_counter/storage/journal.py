@@ -23,8 +23,7 @@ from typing import Final
 
 from ..engine.model import Record
 from . import version2, version3
-from .lines import line_of, lines_of_changes, lines_of_state, read_line, salvage
-from .shorthand import expand
+from .lines import expand, line_of, lines_of_changes, lines_of_state, read_line, salvage
 from .tables import Tables
 
 VERSION: Final = 4
