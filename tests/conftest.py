@@ -34,3 +34,8 @@ async def home(frozen, hass, enable_custom_integrations):
 def recorded_home(frozen, recorder_mock, home):
     """Return a home with a real SQLite recorder."""
     return home
+
+
+@pytest.fixture(autouse=True)
+def enable_event_loop_debug():
+    """Keep asyncio's debug mode off. It records a stack trace for every callback."""

@@ -1,7 +1,6 @@
 """Drives counters as users do: through forms, states, actions and the bus."""
 
 import json
-import math
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -10,15 +9,15 @@ from homeassistant.core import CoreState, callback
 from homeassistant.helpers import issue_registry as ir
 from homeassistant.setup import async_setup_component
 from homeassistant.util import dt as dt_util
-from homeassistant.util.async_ import get_scheduled_timer_handles
 from pytest_homeassistant_custom_component.common import (
     MockConfigEntry,
-    async_fire_time_changed_exact,
     async_mock_service,
 )
 
 from custom_components.windowed_counter.engine.model import Limits
 from custom_components.windowed_counter.runner.runner import LIMITS
+
+from . import timers
 
 DOMAIN = "windowed_counter"
 START = datetime(2027, 3, 1, 10, 30, tzinfo=UTC)
@@ -124,14 +123,10 @@ class Home:
 
     @property
     def timers(self):
-        return self.timers_of("Timer._fire")
-
-    def timers_of(self, *owners):
-        return [
-            timer
-            for timer in get_scheduled_timer_handles(self.hass.loop)
-            if not timer.cancelled() and any(owner in repr(timer) for owner in owners)
-        ]
+        """Return the seconds left on each of the integration's timers."""
+        loop = self.hass.loop
+        ours = filter(timers.is_ours, timers.pending(loop))
+        return sorted(round(timer.when() - loop.time(), 3) for timer in ours)
 
     async def settle(self):
         # An event trigger takes a turn of the loop that is not a task.
@@ -245,21 +240,15 @@ class Home:
         await self.until(self.now + seconds)
 
     async def until(self, seconds):
-        """Run the clock, stopping at each of the counters' timers."""
+        """Run the clock, stopping at each timer."""
         while True:
-            timers = self.timers_of(
-                "Timer._fire", "_Writer", "Saver", "HealthCheck", "Alarm._ring"
-            )
-            waits = [timer.when() - self.hass.loop.time() for timer in timers]
-            soonest = [
-                self.now + math.ceil(max(wait, 0) * 1000) / 1000 for wait in waits
-            ]
-            await self.jump(min([seconds, *soonest]))
+            step = timers.milliseconds_to_next(self.hass.loop) / 1000
+            await self.jump(min(seconds, self.now + step))
             if self.now >= round(seconds, 3):
                 return
 
     async def jump(self, seconds):
         """Move the clock in one step, as a stalled loop would see it."""
         self.freezer.move_to(self.start + timedelta(milliseconds=round(seconds * 1000)))
-        async_fire_time_changed_exact(self.hass)
+        timers.run_due(self.hass.loop)
         await self.settle()

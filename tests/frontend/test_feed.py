@@ -46,11 +46,11 @@ async def test_a_closed_card_leaves_nothing_behind(home, card):
     await home.add()
     await card.watch()
     await home.act("count")
-    assert home.timers_of("Feed")
+    assert home.timers
     await card.call("unsubscribe_events", subscription=card.subscription)
     assert not home.entry.runtime_data.change_listeners
     await home.restart()
-    assert not home.timers_of("Feed")
+    assert not home.timers
     assert await card.events() == []
 
 

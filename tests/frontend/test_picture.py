@@ -65,7 +65,7 @@ async def test_a_large_distinct_count_has_current_bars(home, card):
     flood(home, ["one more"])
     (cycle,) = (await card.latest())["cycles"]
     assert (cycle["count"], sum(count for _, count in cycle["bars"])) == (3001, 3001)
-    assert not home.timers_of("Feed")
+    assert not home.timers
 
 
 async def test_sources_come_worst_first_and_only_so_many(home, card):

@@ -201,7 +201,7 @@ async def test_one_timer_while_busy_and_no_work_while_idle(home):
     await home.wait(45)
     saved = home.file.read_bytes()
     reported = home.status.last_reported
-    assert not home.timers_of("Timer._fire", "_Writer", "Saver")
+    assert not home.timers
     await home.wait(3600)
     assert (home.status.last_reported, home.file.read_bytes()) == (reported, saved)
 

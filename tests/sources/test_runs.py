@@ -81,11 +81,11 @@ async def test_only_a_run_that_awaits_its_verdict_has_a_timer(home):
     ):
         await home.report(SENSOR, state)
         await home.wait(seconds)
-        assert len(home.timers_of("Alarm._ring")) == timers
+        assert len(home.timers) == timers
     await home.wait(5)
     await home.report(SENSOR, "on")
     await home.unload()
-    assert not home.timers_of("Alarm._ring")
+    assert not home.timers
 
 
 async def test_why_tells_of_the_runs_that_did_not_count(home):
