@@ -134,5 +134,5 @@ async def _async_restore(
     journal = await async_open_journal(hass, entry, options, repairs)
     runtime = Runtime(hass, entry, options, repairs, journal)
     runtime.entity_id = status_id(runtime)
-    await runtime.async_restore(journal.tables)
+    await runtime.async_restore()
     return runtime

@@ -49,7 +49,7 @@ class Allowance:
         counter = self._inline.counter
         if self._reserved:
             self._settle(check)
-        self._inline.wake()
+        self._inline.refresh()
         reserved = [other for other, its_key in self._reserved if its_key == key]
         cycle = counter.cycle(key)
         used = cycle.count + _places_for(reserved)
@@ -193,9 +193,9 @@ class AtMost(Condition):
             raise CounterError("at_most_needs_name")
         name = self._shared or name_for({"owner": check.owner, "place": place})
         inline = self._counters.get(name, self._settings)
-        inline.owner.title = check.owner or inline.owner.title
+        inline.owner.note_user(check.owner)
         if inline.counter.settings != self._settings:
-            inline.wake()
+            inline.refresh()
             inline.change_window(self._settings)
         inline.user = inline.user or Allowance(self._hass, inline)
         return self._allowances.setdefault(spot, inline.user)

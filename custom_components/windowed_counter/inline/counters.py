@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import asdict
 from datetime import timedelta
 from pathlib import Path
-from typing import Any, Final
+from typing import Any, Final, override
 from weakref import WeakValueDictionary
 
 from homeassistant.const import (
@@ -24,10 +24,10 @@ from homeassistant.util.hass_dict import HassKey
 
 from ..const import DOMAIN
 from ..engine.cycles import Cycle
-from ..engine.inputs import Edited, Restarted, Switch
+from ..engine.inputs import Edited, Switch
 from ..engine.model import Candidate, EventType, Fields, Reason, Record, Settings
 from ..runner.envelope import Envelope, build_envelope
-from ..runner.runner import Core
+from ..runner.runner import Runner
 from ..storage.files import async_load_journal
 from ..storage.format import CounterRecords
 from ..storage.journal import Journal
@@ -41,8 +41,8 @@ _RETRY: Final = timedelta(seconds=30)
 _COUNTERS: Final[HassKey[InlineCounters]] = HassKey(f"{DOMAIN}_inline")
 
 
-class InlineCounter:
-    """A core with nothing around it. It runs on while no automation is using it."""
+class InlineCounter(Runner):
+    """A counter with no entities. It runs on while no automation is using it."""
 
     def __init__(
         self,
@@ -53,20 +53,15 @@ class InlineCounter:
         kept: set[InlineCounter],
     ) -> None:
         """Make a counter, which is in `kept` for as long as it must not be dropped."""
+        journal.is_temporary = True
+        super().__init__(hass, settings, journal, owner.repairs)
         self.owner = owner
         # The envelope of the latest count's trigger, if it gave one.
         self.triggered: Envelope | None = None
         # What the condition or the trigger keeps beside the counts.
         self.user: Any = None
-        self._hass = hass
         self._kept = kept
         self._has_counted = False
-        self._build(settings, journal)
-
-    def _build(self, settings: Settings, journal: Journal) -> None:
-        journal.is_temporary = True
-        self.core = Core(self._hass, self, settings, journal, self.owner.repairs)
-        self.counter = self.core.counter
 
     def stand_in(self) -> None:
         """Do without a file that cannot be read, and leave that file alone.
@@ -74,7 +69,7 @@ class InlineCounter:
         An allowance may be used up already, so it lets nothing pass. A trigger counts
         from zero, which can only make it late.
         """
-        self.core.saver.journal.is_read_only = True
+        self.saver.journal.is_read_only = True
         if self.counter.rule.holds_back:
             self.counter.take(self.counter.now, Switch(is_on=False))
         self._kept.add(self)
@@ -84,63 +79,50 @@ class InlineCounter:
         wanted = self.counter.settings
         if self._has_counted:
             # The trigger may have fired since, which would have spent the saved counts.
-            self.core.saver.journal.is_read_only = journal.is_read_only
+            self.saver.journal.is_read_only = journal.is_read_only
         else:
-            self.core.timer.stop()
-            self._build(_saved_settings(journal) or wanted, journal)
-            self.restore()
+            self.stop()
+            journal.is_temporary = True
+            self._open(_saved_settings(journal) or wanted, journal, has_past=False)
+            self.restore(self.clock.now())
             if self.counter.settings != wanted:
                 self.change_window(wanted)
-        self.core.saver.changed()
-        self.wake()
-
-    def restore(self) -> None:
-        """Take up what was saved, and bring it to the present."""
-        clock = self.core.clock
-        before = self.core.restore()
-        self.counter.take(clock.now(), Restarted(before, clock.offset))
+        self.saver.changed()
+        self.refresh()
 
     def change_window(self, settings: Settings) -> None:
         """Keep the counts in another window, as an edit of a helper does."""
         counter = self.counter
         counter.take(counter.now, Edited(settings))
-        self.core.records = CounterRecords(counter)
-        self.core.saver.changed()
-
-    @callback
-    def wake(self) -> None:
-        """Let everything happen that is due."""
-        core, now = self.core, self.core.clock.now()
-        if core.clock.has_stepped:
-            core.follow_clock(now)
-        self.counter.advance(now)
-        self._follow_up()
-        if self.owner.repairs.has_open:
-            core.report_limits()
+        self.records = CounterRecords(counter)
+        self.saver.changed()
 
     def count(self, candidate: Candidate) -> Reason | None:
         """Count a candidate now, or return why not."""
-        self.wake()
+        self.refresh()
         self.triggered = None
         reason = self.counter.take(self.counter.now, candidate)
         self._has_counted |= reason is None
-        self._follow_up()
-        self.core.report_limits()
+        self._publish()
         return reason
 
-    def heard(self, event: EventType, cycle: Cycle, fields: Fields) -> None:
+    @override
+    def _heard(self, event: EventType, cycle: Cycle, fields: Fields) -> None:
         """Keep a trigger for whoever has just counted."""
         if event == "triggered":
             self.triggered = build_envelope("", "", self.counter, event, cycle, fields)
 
-    def take_changes(self) -> list[Record]:
+    @override
+    def _own_records(self) -> list[Record]:
         """Save the settings, so that counts expire even if no automation is left."""
         return [("runtime", "settings", asdict(self.counter.settings))]
 
-    def _follow_up(self) -> None:
-        self.core.saver.plan()
-        self.core.timer.wake_by(self.counter.due, self.counter.now)
-        if self.counter.cycles or self.core.saver.journal.is_read_only:
+    @override
+    def _publish(self) -> None:
+        self._report_limits()
+        self.saver.plan()
+        self._timer.wake_by(self.counter.due, self.counter.now)
+        if self.counter.cycles or self.saver.journal.is_read_only:
             self._kept.add(self)
         else:
             self._kept.discard(self)
@@ -174,7 +156,7 @@ class InlineCounters:
         if (inline := self._counters.get(name)) is None:
             owner, journal = self._unclaimed.pop(name, self._parts(name))
             inline = InlineCounter(self._hass, owner, settings, journal, self._kept)
-            inline.restore()
+            inline.restore(inline.clock.now())
             if name in self._unread:
                 inline.stand_in()
             elif journal.is_read_only or inline.counter.cycles:
@@ -230,11 +212,11 @@ class InlineCounters:
         inline = InlineCounter(self._hass, owner, settings, journal, self._kept)
         if is_late:
             # By now a condition may ask for the counter at any moment.
-            inline.restore()
+            inline.restore(inline.clock.now())
         else:
-            await run(inline.restore)
-        inline.core.saver.changed()
-        inline.wake()
+            await run(inline.restore, inline.clock.now())
+        inline.saver.changed()
+        inline.refresh()
         self._counters[name] = inline
 
     def _plan_retry(self) -> None:
@@ -259,18 +241,15 @@ class InlineCounters:
     @callback
     def _follow_time_zone(self, _: Event) -> None:
         for inline in self._counters.values():
-            inline.core.clock.has_stepped = True
-            inline.wake()
+            inline.follow_time_zone()
 
     @callback
     def _stop(self, _: Event) -> None:
         for inline in self._counters.values():
-            inline.core.timer.stop()
+            inline.stop()
 
     async def _async_close(self, _: Event) -> None:
-        await gather(
-            *(each.core.saver.async_close() for each in self._counters.values())
-        )
+        await gather(*(each.async_close() for each in self._counters.values()))
 
 
 @singleton(_COUNTERS, async_=True)

@@ -27,8 +27,7 @@ class InlineOwner:
         """Return the names of the automations."""
         return name_users(self.users)
 
-    @title.setter
-    def title(self, reference: str) -> None:
+    def note_user(self, reference: str) -> None:
         """Add the automation that a condition has found in its run's variables."""
         if user := find_user(self._hass, reference):
             # The automation may be there already, under a name that it had before.

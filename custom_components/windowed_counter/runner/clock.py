@@ -57,7 +57,7 @@ class Clock:
         self.saved_offset = self.offset
         # How long the counter has been away, by the system clock.
         self.downtime = wall - self.offset - self.saved_at
-        # Whoever acts on a step of the system clock sets this back to False.
+        # Whether the system clock has stepped since the last call of `take_step`.
         self.has_stepped = False
         self._skipped = 0
         self.is_paused = self._can_pause = can_pause
@@ -81,9 +81,13 @@ class Clock:
             return self.read()
         return now
 
-    def take_skipped(self) -> int:
+    def note_step(self) -> None:
+        """Have a change of the time zone dealt with like a step of the clock."""
+        self.has_stepped = True
+
+    def take_step(self) -> int:
         """Return how much time has passed in steps since the last call."""
-        skipped, self._skipped = self._skipped, 0
+        skipped, self._skipped, self.has_stepped = self._skipped, 0, False
         return skipped
 
     def run(self) -> None:

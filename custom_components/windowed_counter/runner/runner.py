@@ -1,116 +1,138 @@
-"""What every running counter has: an engine, a clock, one timer and a file.
+"""Runs one counter: keeps it in step with the time, and its file in step with it.
 
-A helper adds entities and bus events to this, and an automation adds nothing.
+A helper adds entities and bus events to this. An inline counter adds next to nothing.
 """
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from typing import Final, Protocol
+from typing import Any, Final
 
-from homeassistant.core import HomeAssistant
+from homeassistant.core import HomeAssistant, callback
 from homeassistant.util import dt as dt_util
 from homeassistant.util.hass_dict import HassKey
 
 from ..const import DOMAIN
 from ..engine.counter import Counter
 from ..engine.cycles import Cycle
-from ..engine.inputs import Blindness, ClockSet
-from ..engine.model import (
-    USUAL_LIMITS,
-    EventType,
-    Fields,
-    Limits,
-    Record,
-    Settings,
-)
+from ..engine.inputs import Blindness, ClockSet, Closing, Restarted
+from ..engine.model import USUAL_LIMITS, EventType, Fields, Limits, Record, Settings
 from ..engine.rules import RULES
-from ..engine.snapshot import InForce
-from ..settings.errors import Problems
 from ..storage.format import CounterRecords
 from ..storage.journal import Journal
 from ..storage.saver import Saver
 from .clock import Clock, Timer
+from .repairs import Repairs
 
 # The limits of all counters, if they are not the usual ones.
 LIMITS: Final[HassKey[Limits]] = HassKey(f"{DOMAIN}_limits")
 
 
-class Holder(Protocol):
-    """What a core needs from the helper or the automation that holds it."""
-
-    def heard(self, event: EventType, cycle: Cycle, fields: Fields) -> None:
-        """Take one of the engine's events, and do not call back into the engine."""
-
-    def wake(self) -> None:
-        """Bring the counter up to the present, because its timer has fired."""
-
-    def take_changes(self) -> list[Record]:
-        """Return records of what the holder keeps in the counter's file."""
-
-
-class Core:
-    """Keeps an engine in step with the time, and its file in step with the engine."""
+class Runner(ABC):
+    """A counter with a clock, one timer and a file."""
 
     def __init__(
         self,
         hass: HomeAssistant,
-        holder: Holder,
         settings: Settings,
         journal: Journal,
-        problems: Problems,
+        repairs: Repairs,
         has_past: bool = False,
     ) -> None:
-        tables = journal.tables
-        clock = tables["runtime"].get("clock")
-        clock = clock and [tables["time"].get("", 0), *clock]
-        self.clock = Clock(hass.loop, clock, RULES[settings.rule].watches)
+        self.hass, self.repairs = hass, repairs
+        self._open(settings, journal, has_past)
+
+    def _open(self, settings: Settings, journal: Journal, has_past: bool) -> None:
+        hass, tables = self.hass, journal.tables
+        saved = tables["runtime"].get("clock")
+        saved = saved and [tables["time"].get("", 0), *saved]
+        clock = self.clock = Clock(hass.loop, saved, RULES[settings.rule].watches)
         limits = hass.data.get(LIMITS, USUAL_LIMITS)
-        self.counter = Counter(
-            settings, self._heard, self.clock.saved_at, has_past, limits
-        )
+        self.counter = Counter(settings, self._hear, clock.saved_at, has_past, limits)
         self.records = CounterRecords(self.counter)
-        self.saver = Saver(hass, journal, self._take_changes, problems)
-        self.timer = Timer(hass.loop, self.clock, holder.wake)
-        self._holder = holder
-        self._problems = problems
+        self.saver = Saver(hass, journal, self._take_changes, self.repairs)
+        self._timer = Timer(hass.loop, clock, self._wake)
 
-    def restore(self) -> InForce:
-        """Take up what was saved, which may be a lot. The counter must then resume."""
+    # Its life.
+
+    def restore(self, now: int, counts_the_same: bool = True) -> None:
+        """Take up what was saved, and bring it to the present. That can be a lot."""
         clock, zone = self.clock, dt_util.get_default_time_zone()
-        clock.has_stepped = False
-        clock.take_skipped()
-        return self.records.restore(self.saver.journal.tables, zone, clock.saved_offset)
+        clock.take_step()
+        tables = self.saver.journal.tables
+        before = self.records.restore(tables, zone, clock.saved_offset)
+        self._restored()
+        self.counter.take(now, Restarted(before, clock.offset, counts_the_same))
 
-    def follow_clock(self, now: int) -> None:
-        """Take up a step of the system clock, or a new time zone."""
-        clock, counter = self.clock, self.counter
-        clock.has_stepped, was_blind = False, counter.hearing.is_blind
-        if skipped := clock.take_skipped():
+    @callback
+    def stop(self, *_: Any) -> None:
+        """Let nothing more happen by itself."""
+        self._timer.stop()
+
+    async def async_close(self, *_: Any) -> None:
+        """Stop, and finish saving before anything reads or deletes the file."""
+        self.stop()
+        self.counter.take(self.counter.now, Closing())
+        await self.saver.async_close()
+
+    # Time.
+
+    @callback
+    def refresh(self, *_: Any) -> None:
+        """Bring everything up to the present."""
+        self._catch_up()
+        self._publish()
+
+    @callback
+    def follow_time_zone(self, *_: Any) -> bool:
+        """Take up a new time zone, and return whether there was one."""
+        is_new = self.counter.zone != dt_util.get_default_time_zone()
+        if is_new:
+            self.clock.note_step()
+            self.refresh()
+        return is_new
+
+    def _catch_up(self) -> int:
+        """Let everything happen that is due, and return the time."""
+        now = self._now()
+        if self.clock.has_stepped:
+            self._follow_step(now)
+        if now >= self.counter.due:
+            self._time_has_news()
+        self.counter.advance(now)
+        return now
+
+    def _follow_step(self, now: int) -> None:
+        """Take up a step of the system clock. The time it skipped was not heard."""
+        counter, was_blind = self.counter, self.counter.hearing.is_blind
+        if skipped := self.clock.take_step():
             counter.take(max(counter.now, now - skipped), Blindness(True))
-        counter.take(now, ClockSet(clock.offset, dt_util.get_default_time_zone()))
+        counter.take(now, ClockSet(self.clock.offset, dt_util.get_default_time_zone()))
         counter.take(now, Blindness(was_blind))
-        self.timer.cancel()
+        self._timer.cancel()
         self.saver.changed()
 
-    def report_limits(self) -> None:
+    # What the counter says, and what is saved.
+
+    def _hear(self, event: EventType, cycle: Cycle, fields: Fields) -> None:
+        self.saver.heard(event, fields, self.counter.settings)
+        self._heard(event, cycle, fields)
+
+    def _report_limits(self) -> None:
         """Report each limit that the counter has reached, and clear the others."""
-        counter = self.counter
-        cycles, is_short = counter.cycles, counter.now < counter.coverage.short_until
+        counter, cycles = self.counter, self.counter.cycles
+        is_short = counter.now < counter.coverage.short_until
         for problem, limit, is_reached in (
             ("key_limit", cycles.limits.keys, cycles.is_out_of_keys),
             ("too_many_counts", cycles.limits.marks, is_short),
         ):
             if is_reached:
-                self._problems.report(problem, limit=f"{limit:,}")
+                self.repairs.report(problem, limit=f"{limit:,}")
             else:
-                self._problems.clear(problem)
-
-    def _heard(self, event: EventType, cycle: Cycle, fields: Fields) -> None:
-        self.saver.heard(event, fields, self.counter.settings)
-        self._holder.heard(event, cycle, fields)
+                self.repairs.clear(problem)
 
     def _take_changes(self) -> Iterator[list[Record]]:
         """Yield what is still to be saved, in batches."""
-        records, has_more = self._holder.take_changes(), True
+        records, has_more = self._own_records(), True
         while has_more:
             now, *clock = self.clock.state()
             records += ("time", "", now), ("runtime", "clock", clock)
@@ -119,3 +141,31 @@ class Core:
             has_more = self.records.has_changes
             yield records
             records = []
+
+    # What a helper and an inline counter do differently.
+
+    @abstractmethod
+    def _heard(self, event: EventType, cycle: Cycle, fields: Fields) -> None:
+        """Take one of the counter's events, and give the counter no input meanwhile."""
+
+    @abstractmethod
+    def _publish(self) -> None:
+        """Act on what the counter has said: plan a save, and set the timer."""
+
+    @abstractmethod
+    def _own_records(self) -> list[Record]:
+        """Return records of what is saved besides the counter and its clock."""
+
+    def _now(self) -> int:
+        """Return the time, before anything happens that is due by then."""
+        return self.clock.now()
+
+    def _wake(self) -> None:
+        """Do what the timer was set for."""
+        self.refresh()
+
+    def _restored(self) -> None:  # noqa: B027
+        """Look at the counter as it was saved, before it comes to the present."""
+
+    def _time_has_news(self) -> None:  # noqa: B027
+        """Get ready for the events that time alone is about to bring."""

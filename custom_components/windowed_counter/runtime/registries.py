@@ -115,7 +115,7 @@ def async_save_options(
     """
     if entry.state is ConfigEntryState.LOADED:
         runtime = entry.runtime_data
-        runtime.core.records.drop_set_values()
+        runtime.records.drop_set_values()
         for listener in runtime.review_listeners:
             listener()
     hass.config_entries.async_update_entry(

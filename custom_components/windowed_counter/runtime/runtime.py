@@ -11,20 +11,17 @@ import logging
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, Final
+from typing import TYPE_CHECKING, Any, Final, override
 
 from homeassistant.config_entries import ConfigEntry
 from homeassistant.core import Context, CoreState, HomeAssistant, callback
-from homeassistant.util import dt as dt_util
 
 from ..devices.wording import word_device_notice
 from ..engine.cycles import Cycle
 from ..engine.inputs import (
     Blindness,
-    Closing,
     Command,
     Query,
-    Restarted,
     Signal,
     Turn,
     Woke,
@@ -40,13 +37,12 @@ from ..runner.clock import wall_time
 from ..runner.envelope import Envelope, build_envelope, list_keys
 from ..runner.notices import word_notice
 from ..runner.repairs import Repairs
-from ..runner.runner import Core
+from ..runner.runner import Runner
 from ..settings.options import DeviceSource, Options
 from ..settings.values import as_duration
 from ..sources.conditions import Conditions
-from ..storage.files import async_close_journal
+from ..storage.files import closing
 from ..storage.journal import Journal
-from ..storage.tables import Tables
 from .display import Display
 from .loop_guard import LoopGuard
 from .outbox import Outbox
@@ -77,8 +73,8 @@ type WindowedCounterConfigEntry = ConfigEntry[Runtime]
 _EVENTS_PER_TURN: Final = range(500)
 
 
-class Runtime:
-    """Connects a counter's core to the bus and to its entities."""
+class Runtime(Runner):
+    """Connects a counter to its sources, to the bus and to its entities."""
 
     def __init__(
         self,
@@ -88,19 +84,14 @@ class Runtime:
         repairs: Repairs,
         journal: Journal,
     ) -> None:
-        self.hass = hass
+        has_past = options.has_past and "recorder" in hass.config.components
+        super().__init__(hass, options.settings, journal, repairs, has_past)
         self.entry = entry
         self.options = options
-        self.repairs = repairs
         # This is the status sensor's ID, once that is registered.
         self.entity_id = ""
         # Whether the user has disabled the counter's device.
         self.is_disabled = False
-        has_past = options.has_past and "recorder" in hass.config.components
-        core = self.core = Core(
-            hass, self, options.settings, journal, repairs, has_past
-        )
-        self.clock, self.counter, self.saver = core.clock, core.counter, core.saver
         # An edit or a reload is over too soon for an entity to have come and gone.
         self.was_away = hass.state is not CoreState.running or (
             self.clock.downtime >= SECOND
@@ -122,24 +113,29 @@ class Runtime:
         self._context = Context()
         self._firing: Context | None = None
 
-    async def async_restore(self, tables: Tables) -> None:
+    async def async_restore(self) -> None:
         """Take up what was saved. That can be a lot, so another thread does it."""
-        clock, counter, fingerprint = self.clock, self.counter, self.options.fingerprint
-        now = clock.now()
+        saved, fingerprint = (
+            self.saver.journal.tables["runtime"],
+            self.options.fingerprint,
+        )
+        # A fingerprint that damage has taken is no sign of an edit.
+        counts_the_same = saved.get("fingerprint", fingerprint) == fingerprint
+        now = self.clock.now()
 
         def restore() -> None:
-            before = self.core.restore()
-            self.display.total.restore(tables["runtime"].get("total"))
-            counter.take(counter.now, Blindness(True))
-            # A fingerprint that damage has taken is no sign of an edit.
-            is_same = tables["runtime"].get("fingerprint", fingerprint) == fingerprint
-            counter.take(now, Restarted(before, clock.offset, is_same))
+            self.restore(now, counts_the_same)
             # Asking for the foremost cycle builds the index of them all.
-            counter.cycle()
+            self.counter.cycle()
 
         await self.hass.async_add_executor_job(restore)
         self.saver.changed()
         self.show_now()
+
+    @override
+    def _restored(self) -> None:
+        self.display.total.restore(self.saver.journal.tables["runtime"].get("total"))
+        self.counter.take(self.counter.now, Blindness(True))
 
     @callback
     def start(self, _: HomeAssistant) -> None:
@@ -155,9 +151,10 @@ class Runtime:
         self.tell(None, Blindness(False))
 
     @callback
+    @override
     def stop(self, *_: Any) -> None:
         """Show the last count, and let nothing more happen by itself."""
-        self.core.timer.stop()
+        super().stop()
         if self.devices:
             self.devices.stop()
         self.clock.pause()
@@ -165,11 +162,10 @@ class Runtime:
         if self.display.is_stale:
             self.display.write(self._context)
 
+    @override
     async def async_close(self, *_: Any) -> None:
-        """Stop, and finish saving before anything reads or deletes the file."""
-        self.stop()
-        self.counter.take(self.counter.now, Closing())
-        await async_close_journal(self.hass, self.entry.entry_id, self.saver)
+        with closing(self.hass, self.entry.entry_id, self.saver.journal):
+            await super().async_close()
 
     @contextmanager
     def holding_back(self) -> Iterator[None]:
@@ -275,40 +271,35 @@ class Runtime:
         return options
 
     @callback
-    def refresh(self, *_: Any) -> None:
-        """Bring everything up to the present."""
-        self._catch_up()
-        self._publish()
-
-    @callback
     def show_now(self) -> None:
         """Bring everything up to the present, and write the entities without delay."""
         self.display.show_now()
         self.refresh()
 
     @callback
-    def follow_time_zone(self, *_: Any) -> None:
-        """Take up a new time zone, which moves the label and any calendar window."""
-        if self.counter.zone != dt_util.get_default_time_zone():
-            self.clock.has_stepped = True
+    @override
+    def follow_time_zone(self, *_: Any) -> bool:
+        if is_new := super().follow_time_zone():
+            # The label tells a time of day.
             self.show_now()
+        return is_new
 
-    def _catch_up(self) -> int:
-        """Let everything happen that is due, and return the time."""
-        clock, counter, display = self.clock, self.counter, self.display
+    @override
+    def _now(self) -> int:
+        clock, display = self.clock, self.display
         now = clock.now()
         if display.is_stale and (now >= display.period_ends or clock.has_stepped):
+            # The count is about to expire, so its final value is shown first.
             display.write(self._context)
             # An automation may have answered that write with an input of its own.
-            now = clock.now()
-        if clock.has_stepped:
-            self.core.follow_clock(now)
-        if now >= counter.due:
-            self._context = Context()
-            self._guard.admit_timer(self._context)
-            display.state_may_differ = True
-        counter.advance(now)
+            return clock.now()
         return now
+
+    @override
+    def _time_has_news(self) -> None:
+        self._context = Context()
+        self._guard.admit_timer(self._context)
+        self.display.state_may_differ = True
 
     def _begin(self, cause: Context | None) -> int:
         context = Context()
@@ -321,7 +312,8 @@ class Runtime:
         self._context = context
         return now
 
-    def heard(self, event: EventType, cycle: Cycle, fields: Fields) -> None:
+    @override
+    def _heard(self, event: EventType, cycle: Cycle, fields: Fields) -> None:
         """Queue an event. During `async_restore` this runs in another thread."""
         if event == "query" and fields and not self.outbox.is_open:
             # Heartbeats held through start-up would arrive in one stale burst.
@@ -348,6 +340,7 @@ class Runtime:
             return notice | word_device_notice(self.hass, envelope)
         return notice
 
+    @override
     def _publish(self) -> None:
         """Save, write and fire, unless that is going on further up the stack."""
         counter, display, outbox = self.counter, self.display, self.outbox
@@ -360,7 +353,7 @@ class Runtime:
             for _ in _EVENTS_PER_TURN:
                 if counter.now >= display.due:
                     self._firing = self._context
-                    self.core.report_limits()
+                    self._report_limits()
                     display.write(self._context)
                 elif outbox.waiting and outbox.is_open:
                     self._firing = outbox.waiting[0][1]
@@ -374,12 +367,12 @@ class Runtime:
         finally:
             self._is_publishing, self._firing = False, None
             due = min(counter.due, display.due, display.next_look)
-            self.core.timer.wake_by(due, counter.now)
+            self._timer.wake_by(due, counter.now)
         if self.change_listeners:
             self._tell_listeners()
 
-    def take_changes(self) -> list[Record]:
-        """Return records of what a helper saves besides its counts."""
+    @override
+    def _own_records(self) -> list[Record]:
         return [
             ("runtime", "fingerprint", self.options.fingerprint),
             ("runtime", "total", self.display.total.since),
@@ -394,8 +387,8 @@ class Runtime:
         for listener in self.change_listeners:
             listener()
 
-    def wake(self) -> None:
-        """Do what the timer was set for."""
+    @override
+    def _wake(self) -> None:
         if not self.display.is_stale:
             # A write that has been put off keeps the context of its cause.
             self._context = Context()

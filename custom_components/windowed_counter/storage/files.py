@@ -17,7 +17,6 @@ from ..settings.errors import Problems
 from ..settings.options import Options
 from .journal import Journal, NewerFileError
 from .pause import backup_pause
-from .saver import Saver
 from .version1 import Version1Store
 from .version2 import upgrade, upgrade_fingerprint
 from .version3 import drop_nameless_watch, upgrade_devices
@@ -90,12 +89,13 @@ def _opening(journal: Journal, path: Path, problems: Problems) -> Iterator[None]
         ) from err
 
 
-async def async_close_journal(hass: HomeAssistant, entry_id: str, saver: Saver) -> None:
-    """Finish saving. If the file is incomplete, a reload carries on from memory."""
+@contextmanager
+def closing(hass: HomeAssistant, entry_id: str, journal: Journal) -> Iterator[None]:
+    """Keep a journal until its file is complete, for a reload to carry on with."""
     unfinished = hass.data[_UNFINISHED]
-    unfinished[entry_id] = saver.journal
-    await saver.async_close()
-    if saver.journal.is_whole or saver.journal.is_read_only:
+    unfinished[entry_id] = journal
+    yield
+    if journal.is_whole or journal.is_read_only:
         unfinished.pop(entry_id, None)
 
 
