@@ -263,28 +263,28 @@ class DeviceWatch:
         if news := self._fleet.take_news():
             with self._runtime.holding_back():
                 for _, each in news:
-                    # The guard has told the user, and there is no caller to tell.
-                    with suppress(FeedbackLoop):
-                        self._tell(each, cause)
+                    self._tell(each, cause)
         self._timer.wake_by(min(self._fleet.due, self._next_save), self._now())
 
     def _tell(self, news: News, cause: Context | None) -> None:
-        runtime = self._runtime
+        take = self._runtime.take
         match news:
             case Heard(key):
-                runtime.count(Candidate(key), cause)
+                take(Candidate(key), cause)
             case Moved(key, is_away):
-                runtime.tell(None, Presence(key, is_away, False))
+                # The card shows who is away, and the fleet has something to save.
+                with suppress(FeedbackLoop):
+                    self._runtime.tell(None, Presence(key, is_away))
             case Dropped(key, devices):
                 data = {"devices": list(devices)} if devices else None
                 if devices:
-                    runtime.tell(None, Joined(key))
-                runtime.count(Candidate(key, "unavailable", data), cause)
+                    take(Joined(key), None)
+                take(Candidate(key, "unavailable", data), cause)
             case Alert():
-                runtime.tell(None, Flagged(as_candidate(news)))
+                take(Flagged(as_candidate(news)), None)
             case Recovery(key, devices, why):
                 members = {"devices": list(devices)} if hub_of(key) else None
-                runtime.tell(None, Unflagged(key, why, members))
+                take(Unflagged(key, why, members), None)
 
     # From the counter and its user to the fleet.
 

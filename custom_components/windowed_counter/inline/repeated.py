@@ -99,17 +99,17 @@ class _Shared:
         if not self.actions:
             self._inline.owner.unload()
 
-    def offer(
+    def take(
         self,
-        candidate: Candidate,
+        item: Candidate,
         cause: Context | None,
         variables: Mapping[str, Any] | None = None,
     ) -> None:
-        self._inline.count(candidate)
+        self._inline.count(item)
         if not (envelope := self._inline.triggered):
             return
         found = {name: envelope[name] for name in _FIELDS} | {
-            "key": candidate.key,
+            "key": item.key,
             "last": (variables or {}).get("trigger"),
         }
         for action, user in list(self.actions.items()):

@@ -20,8 +20,12 @@ from ..devices.wording import word_device_notice
 from ..engine.cycles import Cycle
 from ..engine.inputs import (
     Blindness,
+    BrokenRow,
     Command,
+    PassedOver,
+    Presence,
     Query,
+    Renamed,
     Signal,
     Turn,
     Woke,
@@ -29,6 +33,7 @@ from ..engine.inputs import (
 from ..engine.model import (
     SECOND,
     Candidate,
+    Doubt,
     EventType,
     Fields,
     Record,
@@ -38,13 +43,15 @@ from ..runner.envelope import Envelope, build_envelope, list_keys
 from ..runner.notices import word_notice
 from ..runner.repairs import Repairs
 from ..runner.runner import Runner
-from ..settings.options import DeviceSource, Options
+from ..settings.options import DeviceSource, EntitySource, Options, parse_options
 from ..settings.values import as_duration
 from ..sources.conditions import Conditions
+from ..sources.sink import Memory
+from ..sources.target import with_new_id
 from ..storage.files import closing
 from ..storage.journal import Journal
 from .display import Display
-from .loop_guard import LoopGuard
+from .loop_guard import FeedbackLoop, LoopGuard
 from .outbox import Outbox
 
 _LOGGER = logging.getLogger(__name__)
@@ -177,6 +184,60 @@ class Runtime(Runner):
             self._is_publishing = was_publishing
             self._publish()
 
+    # Sources know a runtime only as a `Sink`.
+
+    @property
+    def doubt(self) -> Doubt | None:
+        """Return how to tell a cached value, if that matters to the counter."""
+        return self.counter.doubt
+
+    def recall(self) -> Mapping[str, Memory]:
+        """Return what the sources have asked to be remembered."""
+        return self.saver.memories
+
+    def remember(self, entity_id: str, describe: Callable[[], Memory | None]) -> None:
+        """Keep what a source knows of an entity across restarts."""
+        self.saver.remember(entity_id, describe)
+
+    @callback
+    def take(
+        self,
+        item: Candidate | Signal,
+        cause: Context | None,
+        variables: Mapping[str, Any] | None = None,
+    ) -> None:
+        """Take what a source has found."""
+        counter = self.counter
+        try:
+            match item:
+                case Candidate():
+                    self.count(item, cause, variables)
+                case PassedOver(key, reason):
+                    self._pass_over(Candidate(key), reason)
+                case Presence() if not counter.active:
+                    # This changes nothing that is shown or saved, so it is cheap.
+                    counter.take(counter.now, item)
+                case BrokenRow() if not counter.cycles:
+                    pass
+                case Renamed(old, new):
+                    self._follow_rename(old, new)
+                    self.tell(cause, item)
+                case _:
+                    self.tell(cause, item)
+        except FeedbackLoop:
+            # The guard has told the user, and there is no caller to tell.
+            return
+
+    def _follow_rename(self, old: str, new: str) -> None:
+        """Have the stored target name an entity by its new ID."""
+        if isinstance(source := self.options.source, EntitySource):
+            target = with_new_id(source.target, old, new)
+            options = {**self.entry.options, "target": target}
+            self.options = parse_options(options)
+            self.hass.config_entries.async_update_entry(self.entry, options=options)
+
+    # Inputs.
+
     @callback
     def count(
         self,
@@ -186,7 +247,7 @@ class Runtime(Runner):
     ) -> str | None:
         """Count a candidate, or return why not. `variables` are for the conditions."""
         if self.options.conditions and not self.conditions.admit(candidate, variables):
-            self.pass_over(candidate, "conditions")
+            self._pass_over(candidate, "conditions")
             return "conditions"
         counter = self.counter
         now = self._begin(cause)
@@ -202,8 +263,7 @@ class Runtime(Runner):
         self._publish()
         return reason
 
-    @callback
-    def pass_over(self, candidate: Candidate, reason: str) -> None:
+    def _pass_over(self, candidate: Candidate, reason: str) -> None:
         """Keep the reason why something has not even reached the engine."""
         wall = self.clock.now() + self.clock.offset
         self.recent.add(self.entry.title, wall, candidate, reason)

@@ -18,6 +18,7 @@ from homeassistant.helpers.start import async_at_started
 
 from ..engine.detectors.base import DROPOUTS
 from ..engine.detectors.numbers import NumberDetector
+from ..engine.inputs import Joined, Left, Members, Renamed
 from ..settings.errors import Problems
 from ..settings.options import EntitySource
 from .health import HealthCheck
@@ -110,7 +111,7 @@ class EntityWatcher:
         sources = self._target.sources(self._owner.entry_id)
         for entity_id in self._sink.recall().keys() - sources:
             self._forget(entity_id)
-        self._sink.set_members(sources)
+        self._sink.take(Members(sources), None)
         for entity_id in sorted(sources):
             self._listen(entity_id, after_restart)
         return combine(
@@ -178,7 +179,7 @@ class EntityWatcher:
         member.former_id = old if is_named and member.former_id != new else None
         self._target.rename(old, new)
         self._sink.remember(new, member.memory)
-        self._sink.rename_key(old, new)
+        self._sink.take(Renamed(old, new), None)
         self._forget(old)
         if new not in self._members:
             self._listen(new)
@@ -187,12 +188,12 @@ class EntityWatcher:
         target, entry_id = self._target, self._owner.entry_id
         is_source = entity_id in target.members and target.may_feed(entity_id, entry_id)
         if is_source and entity_id not in self._members:
-            self._sink.join(entity_id)
+            self._sink.take(Joined(entity_id), None)
             self._listen(entity_id)
         elif not is_source and entity_id in self._members:
             self._members.pop(entity_id).stop()
             self._forget(entity_id)
-            self._sink.leave(entity_id)
+            self._sink.take(Left(entity_id), None)
 
     def _forget(self, entity_id: str) -> None:
         self._sink.remember(entity_id, lambda: None)

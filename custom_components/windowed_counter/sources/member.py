@@ -105,7 +105,7 @@ class Member:
             judge = detector_for(wanted, self._entity_id, self._since, convert, None)
             judge.recall(memory)
             if judge.observe(state.state, state.attributes, at) is Finding.CANDIDATE:
-                self._sink.offer(self._candidate(judge.value), state.context)
+                self._sink.take(self._candidate(judge.value), state.context)
 
     def memory(self) -> Memory:
         """Return what is known of the entity. What is not known is left out."""
@@ -209,10 +209,7 @@ class Member:
 
     def _pass_on(self, inputs: list[Candidate | Signal], cause: Context | None) -> None:
         for item in inputs:
-            if isinstance(item, Candidate):
-                self._sink.offer(item, cause)
-            else:
-                self._sink.signal(item, cause)
+            self._sink.take(item, cause)
         # This comes last, so that it can share the save that a count has asked for.
         if self.follower.gist() != self._saved_gist:
             self.save()

@@ -1,6 +1,6 @@
 """All that sources know of the counter which they feed, and of its owner."""
 
-from collections.abc import Callable, Collection, Coroutine, Mapping
+from collections.abc import Callable, Coroutine, Mapping
 from typing import Any, Protocol
 
 from homeassistant.core import Context
@@ -15,34 +15,24 @@ type Memory = Mapping[str, Any]
 class CandidateSink(Protocol):
     """Takes candidates, which is all that triggers find."""
 
-    def offer(
+    def take(
         self,
-        candidate: Candidate,
+        item: Candidate,
         cause: Context | None,
         variables: Mapping[str, Any] | None = None,
     ) -> None:
         """Take a candidate. `variables` are for the counter's conditions."""
 
 
-class Sink(CandidateSink, Protocol):
+class Sink(Protocol):
     """Takes all that is found out about entities."""
 
-    doubt: Doubt | None
+    @property
+    def doubt(self) -> Doubt | None:
+        """Return how to tell a cached value, if that matters to the counter."""
 
-    def signal(self, signal: Signal, cause: Context | None) -> None:
-        """Take an input that is not a candidate."""
-
-    def rename_key(self, old: str, new: str) -> None:
-        """Take note that an entity has a new ID."""
-
-    def set_members(self, entity_ids: Collection[str]) -> None:
-        """Take note of which entities are watched."""
-
-    def join(self, entity_id: str) -> None:
-        """Take note that one more entity is watched."""
-
-    def leave(self, entity_id: str) -> None:
-        """Take note that an entity is no longer watched."""
+    def take(self, item: Candidate | Signal, cause: Context | None) -> None:
+        """Take a candidate, or a signal about a member."""
 
     def recall(self) -> Mapping[str, Memory]:
         """Return all that `remember` was given, in this run or in earlier ones."""

@@ -118,7 +118,7 @@ class _Listener:
             str(entity_id or fired["id"])
         )
         state = getattr(fired.get("to_state"), "state", None)
-        self._sink.offer(Candidate(key, state, None), context, variables)
+        self._sink.take(Candidate(key, state), context, variables)
 
     def _may_count(self, fired: dict[str, Any]) -> bool:
         """Keep out this counter's entities, and others' that nobody has chosen."""
