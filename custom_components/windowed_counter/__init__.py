@@ -19,10 +19,9 @@ from homeassistant.helpers.typing import ConfigType
 from .const import DOMAIN
 from .engine.inputs import Deleted
 from .frontend import async_setup_card
-from .history.fill import async_start_full
 from .inline.counters import async_inline_counters
 from .runner.repairs import Repairs
-from .runtime.inlet import async_start_sources
+from .runtime.feeding import async_start_sources
 from .runtime.notifier import async_forget_notices, async_send_notices
 from .runtime.privacy import limit_recording
 from .runtime.registries import async_follow_registries, async_keep_one_name, status_id
@@ -84,7 +83,6 @@ async def async_setup_entry(
     else:
         on_unload(async_send_notices(runtime))
         await async_start_sources(runtime)
-        async_start_full(runtime)
     await hass.config_entries.async_forward_entry_setups(entry, PLATFORMS)
     runtime.entity_id = status_id(runtime)
     if not runtime.is_disabled:

@@ -62,12 +62,12 @@ def _count(runtime: Runtime, call: ServiceCall) -> _Step:
 
 def _stop(runtime: Runtime, call: ServiceCall) -> _Step:
     key = _cycle_key(runtime, call)
-    return partial(runtime.command, call.context, Stop(key), about=key)
+    return partial(runtime.command, call.context, Stop(key))
 
 
 def _reset(runtime: Runtime, call: ServiceCall) -> _Step:
     key = _cycle_key(runtime, call)
-    return partial(runtime.command, call.context, Reset(key), about=key)
+    return partial(runtime.command, call.context, Reset(key))
 
 
 def _enable(runtime: Runtime, call: ServiceCall) -> _Step:
@@ -110,7 +110,7 @@ def _set_count(runtime: Runtime, call: ServiceCall) -> _Step:
     if counter.settings.is_separate and not key:
         raise InvalidValue("key", "key_is_needed")
     count = parse_whole("count", call.data["count"], 0, MAX_COUNT)
-    return partial(runtime.command, call.context, SetCount(key or "", count), about=key)
+    return partial(runtime.command, call.context, SetCount(key or "", count))
 
 
 def _query(runtime: Runtime, call: ServiceCall) -> _Step:

@@ -16,7 +16,7 @@ from pytest_homeassistant_custom_component.components.recorder.common import (
 )
 
 from custom_components.windowed_counter.engine.rules import RULES
-from custom_components.windowed_counter.history import fill
+from custom_components.windowed_counter.runtime import feeding
 
 from ..home import at, watching
 
@@ -37,7 +37,7 @@ def recorder_config():
 @pytest.fixture
 def slow_fill():
     """Return an event that a fill waits for once it has read."""
-    go, read = Event(), fill.async_read_own_past
+    go, read = Event(), feeding.async_read_own_past
 
     async def read_and_wait(*args):
         past = await read(*args)
@@ -47,7 +47,7 @@ def slow_fill():
 
     go.has_read = Event()
 
-    with patch.object(fill, "async_read_own_past", read_and_wait):
+    with patch.object(feeding, "async_read_own_past", read_and_wait):
         yield go
 
 
@@ -381,7 +381,7 @@ async def test_a_window_that_grows_during_the_fill(home, slow_fill):
 
 async def test_verdicts_come_although_the_fill_fails(home, caplog):
     await home.report(DOORS[0], "off")
-    with patch.object(fill, "async_read_own_past", side_effect=ValueError):
+    with patch.object(feeding, "async_read_own_past", side_effect=ValueError):
         await add(home, rule="too_often", count_limit=2)
     await pulse(home, 2, 1)
     assert home.verdict.state == "on"

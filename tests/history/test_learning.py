@@ -8,9 +8,9 @@ from pytest_homeassistant_custom_component.components.recorder.common import (
     async_wait_recording_done,
 )
 
-from custom_components.windowed_counter.history import fill
 from custom_components.windowed_counter.history.forecast import async_starts_on
 from custom_components.windowed_counter.history.reading import Reading
+from custom_components.windowed_counter.runtime import feeding
 from custom_components.windowed_counter.settings.options import parse_options
 
 from ..devices import Device
@@ -181,7 +181,7 @@ async def test_a_restart_in_the_middle_loses_nothing_that_either_has_learnt(home
     async def never(*_):
         await Event().wait()
 
-    with patch.object(fill, "async_read_lessons", never):
+    with patch.object(feeding, "async_read_lessons", never):
         await home.add(**REPORTS | watching("sensor.a", "sensor.b"))
         await home.jump(home.now + 7 * HOUR)
         await live(home, [], "sensor.b")

@@ -13,7 +13,17 @@ from typing import TYPE_CHECKING, Any, Final
 from homeassistant.core import CALLBACK_TYPE, Context
 from homeassistant.helpers import device_registry as dr
 
-from ..engine.inputs import Flagged, Joined, Left, Members, Presence, Unflagged
+from ..engine.inputs import (
+    Command,
+    Flagged,
+    Joined,
+    Left,
+    Members,
+    Presence,
+    Reset,
+    Stop,
+    Unflagged,
+)
 from ..engine.model import MINUTE, NEVER, SECOND, Candidate, Record
 from ..fleet.fleet import Fleet
 from ..fleet.model import (
@@ -78,6 +88,7 @@ class DeviceWatch:
         # What format version 3 knew of each device, until the fleet has taken it over.
         self._inherited: dict[str, Any] = dict(tables["inherited"])
         self._handed_over: list[str] = []
+        runtime.command_listeners.append(self._follow_command)
         runtime.entry.async_on_unload(
             self._listeners.async_follow_registries(self._profile_changed)
         )
@@ -288,13 +299,13 @@ class DeviceWatch:
 
     # From the counter and its user to the fleet.
 
-    def follow_command(self, event: str, key: str | None) -> None:
+    def _follow_command(self, command: Command) -> None:
         """Do to the fleet what a command has just done to the counter."""
         fleet, now = self._fleet, self._now()
         fleet.set_terms(now, self._terms)
         fleet.set_on(now, not self._runtime.counter.disabled)
-        if event in ("reset", "stopped"):
-            fleet.reset(now, key)
+        if isinstance(command, Reset | Stop):
+            fleet.reset(now, command.key)
         self._pass_on(None)
 
     def check_key(self, key: str | None) -> str:

@@ -51,4 +51,4 @@ def _forget_counts(runtime: Runtime, key: str) -> None:
     """Take a row off the card. Leaving alone ends only an episode or a watch."""
     cycle = runtime.counter.cycles.get(key)
     if cycle and not cycle.is_member:
-        runtime.command(None, Stop(key), about=key)
+        runtime.command(None, Stop(key))

@@ -109,8 +109,8 @@ class Runtime(Runner):
         self.recent = RecentCandidates()
         # A counter of devices has this once its sources have been set up.
         self.devices: DeviceWatch | None = None
-        # This is called when the counter needs counts from the recorder.
-        self.fill: Callable[[], None] = lambda: None
+        # These are called with each command that the counter has taken.
+        self.command_listeners: list[Callable[[Command], None]] = []
         # These are called after every change, and when the user has saved the options.
         self.change_listeners: list[Callable[[], None]] = []
         self.review_listeners: list[Callable[[], None]] = []
@@ -270,25 +270,20 @@ class Runtime(Runner):
         self._tell_listeners()
 
     @callback
-    def command(
-        self, cause: Context | None, command: Command, about: str | None = None
-    ) -> None:
-        """Give the counter a command, and show its effect at once.
-
-        The logbook gets a line, which names the key that the command is `about`.
-        """
+    def command(self, cause: Context | None, command: Command) -> None:
+        """Give the counter a command, show its effect at once, and log it."""
         now, waiting = self._begin(cause), self.outbox.waiting
         # The logbook names the user who gave the command.
         self._context.user_id = cause.user_id if cause else None
         first = len(waiting)
         self.counter.take(now, command)
         if not (envelope := waiting[first][0])["ignored"]:
-            self.outbox.add_command(envelope, about, self._context)
-        if self.devices:
-            self.devices.follow_command(envelope["type"], about)
+            key = command.key if isinstance(command, Reset | Stop | SetCount) else None
+            self.outbox.add_command(envelope, key or None, self._context)
+        for listener in self.command_listeners:
+            listener(command)
         self.display.show_now()
         self._publish()
-        self.fill()
 
     @callback
     def tell(self, cause: Context | None, item: Signal | Turn) -> None:

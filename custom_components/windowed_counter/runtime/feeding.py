@@ -1,4 +1,4 @@
-"""Asks the recorder for the counts and the silences that a counter lacks."""
+"""Feeds a helper: from its live sources, and from the recorder with what it lacks."""
 
 import logging
 from collections.abc import Iterator
@@ -8,34 +8,49 @@ from functools import partial
 from homeassistant.core import CoreState, callback
 from homeassistant.helpers.start import async_at_started
 
+from ..devices.watch import DeviceWatch
 from ..engine.inputs import Filled, Learnt, Listening
-from ..runtime.inlet import async_tell_last_values
-from ..runtime.runtime import Runtime
+from ..history.gap import Gap
+from ..history.jobs import async_run_cancellable
+from ..history.lessons import async_read_lessons
+from ..history.reading import async_read_own_past
 from ..settings.errors import CounterError
-from .gap import Gap
-from .jobs import async_run_cancellable
-from .lessons import async_read_lessons
-from .reading import async_read_own_past
+from ..settings.options import DeviceSource, EntitySource, TriggerSource
+from ..sources.entities import EntityWatcher
+from ..sources.triggers import async_start_triggers
+from .runtime import Runtime
+
+
+async def async_start_sources(runtime: Runtime) -> None:
+    """Feed a counter until its config entry is unloaded."""
+    hass, entry, repairs = runtime.hass, runtime.entry, runtime.repairs
+    await runtime.conditions.async_start(entry)
+    watcher = None
+    match runtime.options.source:
+        case EntitySource() as source:
+            watcher = EntityWatcher(hass, entry, source, runtime, repairs)
+            entry.async_on_unload(watcher.async_start(runtime.was_away))
+            runtime.review_listeners.append(watcher.accept_changes)
+        case DeviceSource() as source:
+            runtime.devices = DeviceWatch(runtime, source)
+        case TriggerSource() as source:
+            await async_start_triggers(hass, entry, source, runtime, repairs)
+    # A new counter's past ends at this moment, so a live candidate counts only once.
+    runtime.tell(None, Listening())
+    filler = _Filler(runtime, watcher)
+    runtime.command_listeners.append(filler.start)
+    entry.async_on_unload(async_at_started(hass, filler.start))
+
 
 _LOGGER = logging.getLogger(__name__)
-
-
-@callback
-def async_start_full(runtime: Runtime) -> None:
-    """Keep a counter's gap closed. Call this as soon as its sources are listening.
-
-    A new counter's past ends at that moment, so a live candidate counts only once.
-    """
-    runtime.tell(None, Listening())
-    runtime.fill = _Filler(runtime).start
-    runtime.entry.async_on_unload(async_at_started(runtime.hass, runtime.fill))
 
 
 class _Filler:
     """Runs one fill at a time. If it is unloaded meanwhile, the gap is still saved."""
 
-    def __init__(self, runtime: Runtime) -> None:
+    def __init__(self, runtime: Runtime, watcher: EntityWatcher | None) -> None:
         self._runtime = runtime
+        self._watcher = watcher
         self._is_busy = False
         # Within the past's last millisecond, only what came before now is history.
         counter, states = runtime.counter, runtime.hass.states
@@ -109,8 +124,8 @@ class _Filler:
         replay, since = await async_run_cancellable(
             runtime.hass, partial(gap.replay, past)
         )
-        if asked == self._question():
-            async_tell_last_values(runtime, past.memories, past.end)
+        if self._watcher and asked == self._question():
+            self._watcher.take_last_values(past.memories, past.end)
         # That may have counted, and an automation may have answered with a command.
         if asked == self._question():
             runtime.tell(None, replay.as_fill(counter.now, since))
