@@ -47,7 +47,6 @@ def home(recorded_home, monkeypatch):
         (f"{HELPERS}.condition", EXTRACTORS),
         (f"{HELPERS}.trigger", EXTRACTORS),
         ("homeassistant.components.mqtt", ""),
-        ("lru", ""),
     ],
 )
 async def test_a_counter_loads_without(home, monkeypatch, module, names):

@@ -11,3 +11,6 @@ EVENT_CLEARED: Final = f"{DOMAIN}_cleared"
 EVENT_COMMAND: Final = f"{DOMAIN}_command"
 EVENT_QUERY: Final = f"{DOMAIN}_query"
 EVENT_OTHER: Final = f"{DOMAIN}_event"
+
+# A timer is set this many milliseconds early, so that rounding cannot make it late.
+EARLY: Final = 0.4

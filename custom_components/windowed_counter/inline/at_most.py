@@ -14,11 +14,11 @@ from homeassistant.helpers.condition import (
     condition_trace_update_result,
 )
 from homeassistant.helpers.typing import ConfigType
+from lru import LRU
 
 from ..const import DOMAIN
 from ..engine.model import Candidate, Settings
 from ..runner.clock import as_iso
-from ..runtime.lru import LRU
 from ..settings.errors import CounterError, InvalidValue
 from ..settings.options import parse_key_template, parse_settings
 from ..settings.values import MAX_COUNT_LIMIT, parse_text

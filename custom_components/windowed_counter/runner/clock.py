@@ -13,12 +13,11 @@ from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Final
 
+from ..const import EARLY
 from ..engine.model import DAY, NEVER, SECOND
 
 # Two clocks cannot be read at one instant, so a smaller difference is not a step.
 _STEP: Final = 100
-# A timer may fire this many milliseconds early, because the time is rounded.
-_EARLY: Final = 0.4
 
 
 def wall_time() -> int:
@@ -101,7 +100,7 @@ class Clock:
 
     def loop_time(self, moment: int) -> float:
         """Return the event loop's time for a moment."""
-        return self._zero + (moment - _EARLY) / 1000
+        return self._zero + (moment - EARLY) / 1000
 
     def state(self) -> list[int]:
         """Return what a later clock needs to carry on from this one."""

@@ -13,11 +13,11 @@ from typing import Any, Final
 from homeassistant.const import MATCH_ALL
 from homeassistant.core import CALLBACK_TYPE, Context, Event, HomeAssistant, callback
 from homeassistant.helpers.singleton import singleton
+from lru import LRU
 
 from ..const import DOMAIN
 from ..runner.repairs import Repairs
 from ..settings.errors import CounterError
-from .lru import LRU
 
 _LOGGER = logging.getLogger(__name__)
 

@@ -20,6 +20,7 @@ from homeassistant.helpers import entity_registry as er
 from homeassistant.helpers.event import async_call_later, async_track_state_change_event
 from homeassistant.helpers.start import async_at_started
 from homeassistant.util.hass_dict import HassKey
+from lru import LRU
 
 from ..const import DOMAIN
 from ..engine.model import ALL_CLEARS
@@ -27,7 +28,6 @@ from ..runner.envelope import Envelope
 from ..runner.repairs import Repairs
 from ..settings.options import parse_notify
 from ..sources.target import combine
-from .lru import LRU
 from .runtime import Runtime
 
 _LOGGER = logging.getLogger(__name__)

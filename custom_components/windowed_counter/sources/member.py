@@ -3,9 +3,11 @@
 import logging
 import time
 from collections.abc import Callable, Hashable, Mapping
+from math import inf
 from typing import Any
 
 from homeassistant.core import (
+    CALLBACK_TYPE,
     Context,
     CoreState,
     Event,
@@ -16,10 +18,12 @@ from homeassistant.core import (
     callback,
 )
 from homeassistant.helpers.event import (
+    async_call_later,
     async_track_state_change_event,
     async_track_state_report_event,
 )
 
+from ..const import EARLY
 from ..engine.detectors.base import Finding, Stage
 from ..engine.detectors.follower import Filter, Follower, detector_for
 from ..engine.detectors.numbers import NumberDetector, ThresholdFilter
@@ -27,7 +31,6 @@ from ..engine.inputs import Signal
 from ..engine.model import Candidate
 from ..settings.errors import Problems
 from ..settings.values import printable
-from .alarm import Alarm
 from .names import name_of_key
 from .sink import Memory, Sink
 from .target import combine
@@ -71,7 +74,9 @@ class Member:
         self.former_id: str | None = None
         self._saved_gist: Hashable = self.follower.gist()
         self._is_edited = False
-        self._alarm = Alarm(hass, self._wake)
+        # The wall time at which a run must be judged, and how to cancel that.
+        self._due = inf
+        self._cancel_wake: CALLBACK_TYPE | None = None
         # An entity's first value cannot be judged until the one before it is known.
         self._has_value = False
         self._first: tuple[State, float] | None = None
@@ -144,7 +149,7 @@ class Member:
     def stop(self) -> None:
         """Stop listening, and clear the entity's problems."""
         self._stop_listening()
-        self._alarm.cancel()
+        self._wake_at(inf)
         self._problems.clear("not_a_number", self._entity_id)
         self._problems.clear("unit_changed", self._entity_id)
 
@@ -214,10 +219,23 @@ class Member:
         if self.follower.gist() != self._saved_gist:
             self.save()
         if self._wanted.runs:
-            self._alarm.set(self.follower.due)
+            self._wake_at(self.follower.due)
 
-    def _wake(self, due: float) -> None:
-        self._pass_on(self.follower.wake(due), None)
+    def _wake_at(self, due: float) -> None:
+        if due == self._due:
+            return
+        if self._cancel_wake:
+            self._cancel_wake()
+        self._due, self._cancel_wake = due, None
+        if due < inf:
+            delay = (due - EARLY) / 1000 - time.time()
+            self._cancel_wake = async_call_later(self._hass, delay, self._wake)
+
+    @callback
+    def _wake(self, _: object) -> None:
+        due, self._due, self._cancel_wake = self._due, inf, None
+        if self._hass.state is CoreState.running:
+            self._pass_on(self.follower.wake(due), None)
 
     def _candidate(self, value: str) -> Candidate:
         return Candidate(self._entity_id, printable(value), None)
