@@ -83,13 +83,12 @@ class Runner(ABC):
         self._publish()
 
     @callback
-    def follow_time_zone(self, *_: Any) -> bool:
-        """Take up a new time zone, and return whether there was one."""
-        is_new = self.counter.zone != dt_util.get_default_time_zone()
-        if is_new:
+    def follow_time_zone(self, *_: Any) -> None:
+        """Take up a new time zone, if there is one."""
+        if self.counter.zone != dt_util.get_default_time_zone():
             self.clock.note_step()
             self.refresh()
-        return is_new
+            self._time_zone_changed()
 
     def _catch_up(self) -> int:
         """Let everything happen that is due, and return the time."""
@@ -166,6 +165,9 @@ class Runner(ABC):
 
     def _restored(self) -> None:  # noqa: B027
         """Look at the counter as it was saved, before it comes to the present."""
+
+    def _time_zone_changed(self) -> None:  # noqa: B027
+        """Show again whatever tells a local time."""
 
     def _time_has_news(self) -> None:  # noqa: B027
         """Get ready for the events that time alone is about to bring."""

@@ -26,7 +26,10 @@ from ..engine.inputs import (
     Presence,
     Query,
     Renamed,
+    Reset,
+    SetCount,
     Signal,
+    Stop,
     Turn,
     Woke,
 )
@@ -331,13 +334,10 @@ class Runtime(Runner):
         self.display.show_now()
         self.refresh()
 
-    @callback
     @override
-    def follow_time_zone(self, *_: Any) -> bool:
-        if is_new := super().follow_time_zone():
-            # The label tells a time of day.
-            self.show_now()
-        return is_new
+    def _time_zone_changed(self) -> None:
+        # The label tells a time of day.
+        self.show_now()
 
     @override
     def _now(self) -> int:
