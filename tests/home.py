@@ -14,6 +14,7 @@ from pytest_homeassistant_custom_component.common import (
     async_mock_service,
 )
 
+from custom_components import windowed_counter
 from custom_components.windowed_counter.engine.model import Limits
 from custom_components.windowed_counter.runner.runner import LIMITS
 
@@ -124,8 +125,12 @@ class Home:
     @property
     def timers(self):
         """Return the seconds left on each of the integration's timers."""
+        return self.timers_in(windowed_counter)
+
+    def timers_in(self, package):
+        """Return the seconds left on each timer that calls code in a package."""
         loop = self.hass.loop
-        ours = filter(timers.is_ours, timers.pending(loop))
+        ours = [each for each in timers.pending(loop) if timers.calls(each, package)]
         return sorted(round(timer.when() - loop.time(), 3) for timer in ours)
 
     async def settle(self):

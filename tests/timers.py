@@ -6,7 +6,8 @@ from functools import partial
 from homeassistant.core import HassJob
 from homeassistant.util.async_ import get_scheduled_timer_handles
 
-OUR_CODE = "custom_components.windowed_counter."
+from custom_components import windowed_counter
+
 # The loop keeps seconds since 1970 in floats, which are off by up to a microsecond.
 ROUNDING = 1e-5
 
@@ -15,21 +16,23 @@ def pending(loop):
     return [each for each in get_scheduled_timer_handles(loop) if not each.cancelled()]
 
 
-def is_ours(timer):
-    """Return whether a timer calls the integration, itself or through a helper."""
-    return any(map(_is_our_code, (timer._callback, *timer._args)))  # noqa: SLF001
+def calls(timer, package):
+    """Return whether a timer calls code in a package, itself or through a helper."""
+    called = (timer._callback, *timer._args)  # noqa: SLF001
+    prefix = f"{package.__name__}."
+    return any(f"{_module_of(each)}.".startswith(prefix) for each in called)
 
 
-def _is_our_code(called):
+def _module_of(called):
     if isinstance(called, HassJob):
-        return _is_our_code(called.target)
+        return _module_of(called.target)
     if isinstance(called, partial):
-        return _is_our_code(called.func)
+        return _module_of(called.func)
     # Home Assistant's trackers of time keep what they will call in an attribute.
     tracker = getattr(called, "__self__", called)
     if type(tracker).__module__ == "homeassistant.helpers.event":
-        return _is_our_code(getattr(tracker, "action", None) or tracker.job)
-    return (getattr(called, "__module__", None) or "").startswith(OUR_CODE)
+        return _module_of(getattr(tracker, "action", None) or tracker.job)
+    return getattr(called, "__module__", None)
 
 
 def _is_housekeeping(timer):
@@ -39,7 +42,7 @@ def _is_housekeeping(timer):
         called = job.target
     tracker = getattr(called, "__self__", None)
     repeats = type(tracker).__module__ == "homeassistant.helpers.event"
-    return repeats and not is_ours(timer)
+    return repeats and not calls(timer, windowed_counter)
 
 
 def milliseconds_to_next(loop):

@@ -135,7 +135,7 @@ async def test_the_picture_is_whole_again_after_the_counter_was_absent(home, car
     assert await card.latest() == {"absent": "waiting"}
     await home.load()
     await home.wait(1)
-    picture = (await card.events())[0]
+    picture = next(each for each in await card.events() if "absent" not in each)
     assert (picture["is_whole"], list(by_name(picture))) == (True, ["Tv"])
 
 

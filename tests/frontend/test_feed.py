@@ -6,6 +6,8 @@ import pytest
 from homeassistant.config_entries import ConfigEntryDisabler
 from homeassistant.helpers import entity_registry as er
 
+from custom_components.windowed_counter import frontend
+
 from ..home import watching
 
 
@@ -46,11 +48,11 @@ async def test_a_closed_card_leaves_nothing_behind(home, card):
     await home.add()
     await card.watch()
     await home.act("count")
-    assert home.timers
+    assert home.timers_in(frontend)
     await card.call("unsubscribe_events", subscription=card.subscription)
     assert not home.entry.runtime_data.change_listeners
     await home.restart()
-    assert not home.timers
+    assert not home.timers_in(frontend)
     assert await card.events() == []
 
 

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from custom_components.windowed_counter import frontend
 from custom_components.windowed_counter.engine.marks import AllMarks
 from custom_components.windowed_counter.engine.model import Candidate
 from custom_components.windowed_counter.frontend.picture import MOST_MARKS, gather
@@ -65,7 +66,7 @@ async def test_a_large_distinct_count_has_current_bars(home, card):
     flood(home, ["one more"])
     (cycle,) = (await card.latest())["cycles"]
     assert (cycle["count"], sum(count for _, count in cycle["bars"])) == (3001, 3001)
-    assert not home.timers
+    assert not home.timers_in(frontend)
 
 
 async def test_sources_come_worst_first_and_only_so_many(home, card):

@@ -207,17 +207,16 @@ async def test_count_says_what_became_of_a_candidate(home):
 @pytest.mark.parametrize("rule", ["tally", "at_most"])
 async def test_an_idle_counter_has_no_timer(home, rule):
     await home.add(rule=rule, window_mode="day")
+    await home.wait(1)  # A new counter saves itself.
     assert not home.timers
     await home.act("count")
     await home.jump(86_400)
     await home.wait(1)
     # Yesterday's figure must go back to zero at one more midnight.
-    assert [timer.when() - home.hass.loop.time() > 3600 for timer in home.timers] == [
-        True
-    ]
+    assert [left > 3600 for left in home.timers] == [True]
     await home.wait(86_400)
     assert (home.count, home.timers) == (0, [])
-    assert home.status.attributes["last_triggered"] in (None, at(0))
+    assert home.status.attributes["last_triggered"] in (None, at(1))
 
 
 @pytest.mark.parametrize(

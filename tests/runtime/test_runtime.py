@@ -4,6 +4,7 @@ import pytest
 from homeassistant.core import Event, callback
 from pytest_homeassistant_custom_component.common import async_capture_events
 
+from custom_components.windowed_counter import storage
 from custom_components.windowed_counter.engine.model import Candidate
 
 from ..home import DOMAIN, at, watching
@@ -195,9 +196,10 @@ async def test_an_overdue_expiry_comes_first_and_is_not_the_candidates_doing(hom
 
 async def test_one_timer_while_busy_and_no_work_while_idle(home):
     await home.add(window={"seconds": 10}, heartbeat={"seconds": 1}, countdown="second")
+    await home.wait(1)  # A new counter saves itself.
     assert not home.timers
     await home.count_keys("a", "b")
-    assert len(home.timers) == 1
+    assert len(home.timers) - len(home.timers_in(storage)) == 1
     await home.wait(45)
     saved = home.file.read_bytes()
     reported = home.status.last_reported

@@ -66,6 +66,7 @@ async def test_the_previous_count_is_yesterdays(home, days, previous, is_down):
     await (home.restart(later) if is_down else home.until(later))
     await home.restart()
     assert (home.count, home.status.attributes["previous_count"]) == (0, previous)
+    await home.wait(1)  # A counter saves itself once it has loaded.
     assert bool(home.timers) == bool(previous)
 
 
@@ -87,6 +88,7 @@ async def test_the_button_resets_and_the_count_before_is_kept(home):
     await home.count_keys(*"abc")
     await home.wait(2)
     await home.kill(400 * DAY)
+    await home.wait(1)  # A counter saves itself once it has loaded.
     assert (home.count, home.timers) == (10**12, [])
     button = {"entity_id": "button.pump_reset"}
     await home.hass.services.async_call("button", "press", button, True)

@@ -6,6 +6,7 @@ import pytest
 from homeassistant.core import CoreState
 from homeassistant.helpers import entity_registry as er
 
+from custom_components.windowed_counter import sources
 from custom_components.windowed_counter.settings.errors import InvalidValue
 from custom_components.windowed_counter.settings.options import parse_options
 
@@ -81,7 +82,7 @@ async def test_only_a_run_that_awaits_its_verdict_has_a_timer(home):
     ):
         await home.report(SENSOR, state)
         await home.wait(seconds)
-        assert len(home.timers) == timers
+        assert len(home.timers_in(sources)) == timers
     await home.wait(5)
     await home.report(SENSOR, "on")
     await home.unload()
