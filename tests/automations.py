@@ -1,10 +1,12 @@
-"""What the tests of the blueprints and the cookbook have in common."""
+"""What the tests that run automations have in common."""
 
 import asyncio
 import logging
 import shutil
 
-from .home import ROOT
+from .home import DOMAIN, ROOT
+
+NAMES = ("triggered", "window_expired", "cooldown_started", "cooldown_ended")
 
 
 def with_blueprints(folder):
@@ -44,3 +46,17 @@ def complaints(caplog):
         if record.levelno >= logging.WARNING
         and any(name in record.name for name in ("automation", "script", "template"))
     ]
+
+
+def recording(target, names=NAMES):
+    fields = ("platform", "entity_id", "type", "state", "candidate")
+    return {
+        "mode": "parallel",
+        "triggers": [
+            {"trigger": f"{DOMAIN}.{name}", "target": target} for name in names
+        ],
+        "actions": {
+            "action": "test.record",
+            "data": {field: f"{{{{ trigger.{field} }}}}" for field in fields},
+        },
+    }

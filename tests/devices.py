@@ -3,8 +3,20 @@
 from homeassistant.helpers import device_registry as dr, entity_registry as er
 from pytest_homeassistant_custom_component.common import MockConfigEntry
 
+from .home import HOUR
+
 DIAGNOSTIC = {"entity_category": er.EntityCategory.DIAGNOSTIC}
 CONFIG = {"entity_category": er.EntityCategory.CONFIG}
+# The options of a counter of dropouts, and of a counter of silences.
+FLAKY = {
+    "kind": "device",
+    "count_when": "dropout",
+    "rule": "too_often",
+    "grouping": "separate",
+    "count_limit": 2,
+    "window": HOUR,
+}
+QUIET = FLAKY | {"count_when": "report", "rule": "too_rarely", "count_limit": 1}
 
 
 class Device:
@@ -111,3 +123,14 @@ def shelly_relay(hass, name):
     """Return a relay and its two channels, which are devices that go through it."""
     relay = Device(hass, name, "shelly")
     return [relay, *(Device(hass, f"{name}_{n}", "shelly", relay) for n in "ab")]
+
+
+def fleet(home, size, **more):
+    return [Device(home.hass, f"d{number}", **more) for number in range(size)]
+
+
+async def blink(home, devices, seconds=2):
+    for step in ("drop", "repeat"):
+        for device in devices:
+            getattr(device, step)()
+        await home.wait(seconds)

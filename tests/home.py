@@ -22,6 +22,9 @@ from . import timers
 
 DOMAIN = "windowed_counter"
 START = datetime(2027, 3, 1, 10, 30, tzinfo=UTC)
+MINUTE, HOUR, DAY = 60, 3600, 86_400
+# The tests start at 10:30 on a Monday, this many seconds before midnight.
+MIDNIGHT = 13.5 * HOUR
 ROOT = Path(__file__).parent.parent
 FIXTURES = ROOT / "tests" / "fixtures"
 

@@ -4,9 +4,8 @@ import pytest
 from homeassistant.helpers import entity_registry as er, label_registry as lr
 
 from .automations import complaints, run_actions, slow_action, with_blueprints
-from .home import watching
+from .home import HOUR, watching
 
-HOUR = 3600
 OWN_ACTIONS = [
     {"action": "notify.me", "data": {"title": "{{ title }}", "text": "{{ message }}"}}
 ]

@@ -19,9 +19,8 @@ from pytest_homeassistant_custom_component.components.recorder.common import (
 
 from .automations import complaints, run_actions, slow_action, with_blueprints
 from .devices import Device
-from .home import DOMAIN, ROOT, at
+from .home import DAY, DOMAIN, HOUR, MINUTE, ROOT, at
 
-MINUTE, HOUR, DAY = 60, 3600, 86_400
 # So many at once are far more than an automation's queue holds by default.
 CROWD = 120
 MODES = ("single", "queued", "parallel", "restart")

@@ -10,9 +10,8 @@ from homeassistant.helpers import (
     label_registry as lr,
 )
 
-from .automations import slow_action
+from .automations import recording, slow_action
 from .home import DOMAIN, at, watching
-from .test_trigger import recording
 
 OWN = ("sensor.pump", "sensor.pump_count", "binary_sensor.pump", "switch.pump_enabled")
 

@@ -2,23 +2,8 @@
 
 from homeassistant.helpers import entity_registry as er, label_registry as lr
 
+from .automations import recording
 from .home import DOMAIN
-
-NAMES = ("triggered", "window_expired", "cooldown_started", "cooldown_ended")
-
-
-def recording(target, names=NAMES):
-    fields = ("platform", "entity_id", "type", "state", "candidate")
-    return {
-        "mode": "parallel",
-        "triggers": [
-            {"trigger": f"{DOMAIN}.{name}", "target": target} for name in names
-        ],
-        "actions": {
-            "action": "test.record",
-            "data": {field: f"{{{{ trigger.{field} }}}}" for field in fields},
-        },
-    }
 
 
 async def test_each_fires_for_its_own_counter_with_the_envelope(home):

@@ -4,7 +4,7 @@ import pytest
 
 from custom_components.windowed_counter.engine.model import DAY, HOUR, Settings
 
-from .test_counter import Subject
+from .helpers import Subject
 
 MINUTE = HOUR // 60
 

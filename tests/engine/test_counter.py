@@ -3,115 +3,26 @@
 import ast
 import random
 import sys
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, timedelta
 from functools import cache
 from itertools import product
 from zoneinfo import ZoneInfo
 
 import pytest
 
-from custom_components.windowed_counter.engine import inputs
 from custom_components.windowed_counter.engine.counter import Counter
 from custom_components.windowed_counter.engine.model import (
     DAY,
     HOUR,
     NEVER,
-    Candidate,
     Settings,
 )
 from custom_components.windowed_counter.engine.rules import RULES
 from custom_components.windowed_counter.storage.format import CounterRecords
-from custom_components.windowed_counter.storage.lines import (
-    expand,
-    lines_of_changes,
-    read_line,
-)
-from custom_components.windowed_counter.storage.tables import Tables
 
 from ..home import ROOT
 from .brute_force import Model
-
-# Europe's clocks go forward a few days later.
-EPOCH = datetime(2027, 3, 20, tzinfo=UTC)
-OF_THE_COUNTER = {"query", "disabled", "enabled", "countlimitset", "windowset"}
-
-
-def candidate(key):
-    return Candidate(key)
-
-
-# The input for each of the model's steps.
-INPUTS = {
-    "count": candidate,
-    "stop": inputs.Stop,
-    "reset": inputs.Reset,
-    "set_disabled": lambda disabled: inputs.Switch(not disabled),
-    "set_count_limit": inputs.SetLimit,
-    "set_window": inputs.SetWindow,
-    "set_count": lambda value: inputs.SetCount(*value),
-    "set_members": inputs.Members,
-    "set_presence": lambda value: inputs.Presence(*value),
-    "set_blind": inputs.Blindness,
-}
-
-
-class Subject:
-    """The engine, reporting in the model's terms."""
-
-    def __init__(self, settings, zone=UTC, **more):
-        self.events = []
-        self.written, self.tables = Tables(), Tables()
-        self.counter = Counter(settings, self._heard, **more)
-        self.counter.take(0, inputs.ClockSet(round(EPOCH.timestamp() * 1000), zone))
-        self.records = CounterRecords(self.counter)
-
-    def _heard(self, event, cycle, fields):
-        slot, fields = cycle.key, fields or {}
-        details = ("live_count", "total", "cause", "reason")
-        detail = next((fields[name] for name in details if name in fields), None)
-        if fields.get("ignored"):
-            event, slot = f"ignored {event}", None
-        elif event in OF_THE_COUNTER:
-            slot = None
-        elif event == "counted":
-            detail = cycle.count
-        elif event in ("reset", "stopped") and self.clears_all_of_none:
-            slot = "?"
-        self.events.append((self.counter.now, event, slot, detail))
-
-    def take(self, now, method, value):
-        self.clears_all_of_none = value is None and not self.counter.cycles
-        self.counter.take(now, INPUTS[method](value))
-
-    def run_to(self, now):
-        """Wake only when asked to, as the runtime's timer does."""
-        while self.counter.due <= now:
-            self.counter.advance(self.counter.due)
-        self.counter.advance(now)
-
-    def save(self):
-        # Only what changes these tables is written, as in a journal.
-        changes = list(filter(self.written.apply, self.records.take_changes()))
-        for line in lines_of_changes(changes):
-            for record in expand(read_line(line)):
-                self.tables.apply(record)
-
-    def save_and_restore(self):
-        self.counter.take(self.counter.now, inputs.Closing())
-        self.save()
-        old, compacted = self.counter, Tables()
-        for record in self.tables.records():
-            compacted.apply(record)
-        self.counter = Counter(
-            old.settings, self._heard, old.now, limits=old.cycles.limits
-        )
-        self.records = CounterRecords(self.counter)
-        before = self.records.restore(compacted, old.zone, old.wall_offset)
-        # Sources tell a restored counter all this again, while it is still blind.
-        for name in ("is_blind", "members", "out", "in_range"):
-            setattr(self.counter.hearing, name, getattr(old.hearing, name))
-        self.counter.take(old.now, inputs.Restarted(before, old.wall_offset))
-        assert self.counter.cycles == old.cycles
+from .helpers import EPOCH, Subject, candidate
 
 
 def by_key(events):

@@ -5,26 +5,9 @@ from datetime import UTC, datetime
 
 import pytest
 
-from custom_components.windowed_counter.engine.detectors import follower
-from custom_components.windowed_counter.engine.detectors.base import Finding
-from custom_components.windowed_counter.engine.detectors.changes import StateFilter
 from custom_components.windowed_counter.engine.detectors.numbers import ThresholdFilter
-from custom_components.windowed_counter.sources.units import convert
 
-
-def detector_for(wanted, entity_id="sensor.a", since=0):
-    return follower.detector_for(wanted, entity_id, since, convert, None)
-
-
-def counted(detector, *report, **more):
-    """Return a report's value if it is a candidate."""
-    is_candidate = detector.observe(*report, **more) is Finding.CANDIDATE
-    return detector.value if is_candidate else None
-
-
-def changes(to="", from_="", attribute=None, count_when="change"):
-    states = frozenset(from_.split()), frozenset(to.split())
-    return StateFilter(attribute, *states, count_when)
+from .helpers import changes, counted, detector_for
 
 
 def reports(to=""):

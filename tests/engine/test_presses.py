@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from .test_detector import changes, counted, detector_for
+from .helpers import changes, counted, detector_for
 
 START = datetime(2027, 1, 15, 8, tzinfo=UTC)
 NOW = START.timestamp() * 1000

@@ -9,7 +9,8 @@ from homeassistant.helpers import (
 )
 
 from ..devices import DIAGNOSTIC, ZWaveNode
-from .conftest import DAY, HOUR, MINUTE, STOPPED
+from ..home import DAY, HOUR, MINUTE
+from .house import STOPPED
 
 
 async def test_a_steady_device_is_told_of_by_its_own_pace(home, house):

@@ -2,7 +2,8 @@
 
 import pytest
 
-from .conftest import DAY, HOUR, MINUTE, STOPPED
+from ..home import DAY, HOUR, MINUTE
+from .house import STOPPED
 
 
 def ids(devices):

@@ -7,7 +7,8 @@ from pytest_homeassistant_custom_component.components.recorder.common import (
     async_wait_recording_done,
 )
 
-from .conftest import DAY, HOUR, MINUTE, STOPPED, House
+from ..home import DAY, HOUR, MINUTE
+from .house import STOPPED, House
 
 STEP = 20 * MINUTE
 DAYS = 9

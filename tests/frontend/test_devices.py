@@ -3,10 +3,9 @@
 import pytest
 from homeassistant.helpers import device_registry as dr
 
-from ..devices import Device, ZWaveNode
-from ..sources.test_devices import FLAKY, HOUR, QUIET, blink, fleet
+from ..devices import FLAKY, QUIET, Device, ZWaveNode, blink, fleet
+from ..home import DAY, HOUR
 
-DAY = 24 * HOUR
 AUTOMATIC = QUIET | {"window_mode": "automatic", "window": 7 * DAY}
 
 

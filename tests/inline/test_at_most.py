@@ -1,6 +1,5 @@
 """The condition that limits an automation with no helper."""
 
-from pathlib import Path
 from unittest.mock import patch
 
 import pytest
@@ -12,35 +11,9 @@ from homeassistant.setup import async_setup_component
 
 from ..automations import slow_action
 from ..home import DOMAIN, at
+from .helpers import IS_OK, RECORD, at_most, automation, burst, files
 
 MODES = ["single", "restart", "queued", "parallel"]
-RECORD = {"action": "test.record"}
-IS_OK = {"condition": "template", "value_template": "{{ trigger.event.data.ok }}"}
-
-
-def at_most(**options):
-    return {"condition": f"{DOMAIN}.at_most", "options": {"window": 60} | options}
-
-
-def automation(conditions=(), actions=(RECORD,), event="go", **more):
-    return {
-        "id": event,
-        "mode": "parallel",
-        "max": 100,
-        "triggers": {"trigger": "event", "event_type": event},
-        "conditions": list(conditions),
-        "actions": list(actions),
-    } | more
-
-
-def files(home):
-    return list(Path(home.hass.config.path(".storage")).glob(f"{DOMAIN}*"))
-
-
-async def burst(home, *runs, event="go"):
-    for data in runs:
-        home.hass.bus.async_fire(event, data)
-    await home.settle()
 
 
 @pytest.mark.parametrize("mode", MODES)

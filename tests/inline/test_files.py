@@ -17,8 +17,7 @@ from custom_components.windowed_counter.inline.counters import (
 )
 
 from ..home import DOMAIN
-from .test_at_most import RECORD, at_most, automation, burst, files
-from .test_repeated import automation as counting, ring
+from .helpers import RECORD, at_most, automation, burst, counting, files, ring
 
 LIMIT = at_most(count_limit=3, window=3600)
 GUARDS = {

@@ -5,7 +5,7 @@ from random import Random
 import pytest
 from homeassistant.setup import async_setup_component
 
-from .test_at_most import IS_OK, RECORD, at_most, automation, burst
+from .helpers import IS_OK, RECORD, at_most, automation, burst
 
 LIMIT = at_most(count_limit=3, name="n")
 STOP = {"stop": "Enough"}

@@ -5,8 +5,7 @@ import json
 from homeassistant.helpers import issue_registry as ir
 
 from ..home import DOMAIN, ROOT
-from .test_at_most import at_most, automation, burst
-from .test_repeated import KEY, automation as counting
+from .helpers import KEY, at_most, automation, burst, counting
 
 GONE = {"trigger": "state", "entity_id": "sensor.gone"}
 NO_COUNTER = {"trigger": f"{DOMAIN}.triggered", "target": {"entity_id": "sensor.x"}}

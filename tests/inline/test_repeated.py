@@ -4,37 +4,11 @@ import pytest
 import voluptuous as vol
 from homeassistant.helpers import config_validation as cv, trigger
 
-from ..home import DOMAIN
-from .test_at_most import files
-
-RING = {"trigger": "event", "event_type": "ring", "id": "bell"}
-KEY = "{{ trigger.event.data.k }}"
-
-
-def repeated(**options):
-    options = {"triggers": [RING], "window": 60} | options
-    return {"trigger": f"{DOMAIN}.repeated", "options": options}
-
-
-def automation(name="a", **options):
-    names = ("total", "span", "counted_keys", "key", "last.id", "last.event.data")
-    data = {each: f"{{{{ trigger.{each} }}}}" for each in names}
-    return {
-        "alias": name,
-        "mode": "parallel",
-        "triggers": repeated(**options),
-        "actions": {"action": "test.record", "data": data},
-    }
-
-
-async def ring(home, *keys):
-    for key in keys:
-        await home.wait(1)
-        await home.fire("ring", k=key)
+from .helpers import KEY, RING, counting, files, repeated, ring
 
 
 async def test_it_fires_on_the_third_time_and_starts_over(home):
-    calls = await home.automate(automation(key=KEY))
+    calls = await home.automate(counting(key=KEY))
     await ring(home, *"abaxy")
     assert [call.data for call in calls] == [
         {
@@ -66,19 +40,19 @@ async def test_it_fires_on_the_third_time_and_starts_over(home):
 async def test_the_options_mean_what_they_do_for_a_helper(home, options, keys):
     options = {"count_limit": 2, "key": KEY, "window": 60} | options
     await home.add(kind="trigger", triggers=[RING], **options)
-    calls = await home.automate(automation(**options))
+    calls = await home.automate(counting(**options))
     await ring(home, *"aabbab")
     assert [call.data["key"] for call in calls] == list(keys)
     assert [each["candidate"]["key"] for each in home.triggers] == list(keys)
 
 
 async def test_equal_triggers_share_a_count_through_a_reload(home, reload):
-    calls = await home.automate(automation("a"), automation("b", window="00:01:00"))
+    calls = await home.automate(counting("a"), counting("b", window="00:01:00"))
     await ring(home, 1, 2)
-    await reload(automation("c"), automation("d"), automation("e", window=61))
+    await reload(counting("c"), counting("d"), counting("e", window=61))
     await ring(home, 3)
     assert len(calls) == 2
-    await reload(automation("c"))
+    await reload(counting("c"))
     await ring(home, 4, 5, 6)
     assert len(calls) == 3
     await reload()
@@ -110,7 +84,7 @@ async def test_it_words_a_notice_as_a_helper_does(home, grouping):
     data = {each: f"{{{{ trigger.{each} }}}}" for each in ("title", "message")}
     actions = {"actions": {"action": "test.record", "data": data}}
     calls = await home.automate(
-        *(automation(name, **options) | actions for name in ("Pump", "Gate"))
+        *(counting(name, **options) | actions for name in ("Pump", "Gate"))
     )
     await ring(home, *"aaa")
     message = "Happened 3 times in 2 s: a"

@@ -5,10 +5,7 @@ from datetime import timedelta
 import pytest
 from pytest_homeassistant_custom_component.common import async_capture_events
 
-from ..home import START, at
-
-# The tests start at 10:30 on Monday, 1 March.
-MIDNIGHT = 13.5 * 3600
+from ..home import MIDNIGHT, START, at
 
 
 def counts_shown(writes):

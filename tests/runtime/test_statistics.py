@@ -10,9 +10,8 @@ from pytest_homeassistant_custom_component.components.recorder.common import (
     do_adhoc_statistics,
 )
 
-from ..home import START, watching
+from ..home import DAY, START, watching
 
-DAY = 86_400
 DOOR = watching("binary_sensor.a", to=["on"], rule="tally")
 
 

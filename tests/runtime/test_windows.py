@@ -10,10 +10,8 @@ from homeassistant.helpers import entity_registry as er
 from custom_components.windowed_counter.engine.model import MINUTE
 from custom_components.windowed_counter.engine.windows import period_around
 
-from ..home import at, watching
-from .test_calendar import MIDNIGHT
+from ..home import DAY, MIDNIGHT, at, watching
 
-DAY = 86_400
 ENDLESS = {"window_mode": "until_reset"}
 
 

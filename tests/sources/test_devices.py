@@ -11,22 +11,18 @@ from homeassistant.helpers import (
 )
 from pytest_homeassistant_custom_component.common import async_capture_events
 
-from ..devices import DIAGNOSTIC, Device, EspNode, ZWaveNode, shelly_relay
-
-HOUR = 3600
-FLAKY = {
-    "kind": "device",
-    "count_when": "dropout",
-    "rule": "too_often",
-    "grouping": "separate",
-    "count_limit": 2,
-    "window": HOUR,
-}
-QUIET = FLAKY | {"count_when": "report", "rule": "too_rarely", "count_limit": 1}
-
-
-def fleet(home, size, **more):
-    return [Device(home.hass, f"d{number}", **more) for number in range(size)]
+from ..devices import (
+    DIAGNOSTIC,
+    FLAKY,
+    QUIET,
+    Device,
+    EspNode,
+    ZWaveNode,
+    blink,
+    fleet,
+    shelly_relay,
+)
+from ..home import HOUR
 
 
 def notices(home):
@@ -39,13 +35,6 @@ def notices(home):
 
 async def watched(home):
     return {each["key"] for each in (await home.act("query", response=True))["keys"]}
-
-
-async def blink(home, devices, seconds=2):
-    for step in ("drop", "repeat"):
-        for device in devices:
-            getattr(device, step)()
-        await home.wait(seconds)
 
 
 async def live(home, devices, until, every=600):

@@ -8,7 +8,6 @@ from unittest.mock import patch
 
 from ..devices import Device
 
-HOUR = 3600
 LAST_HOUR = 9 * 24
 BULBS = [f"bulb{n}" for n in range(5)]
 LAMPS = [f"lamp{n}" for n in range(5)]

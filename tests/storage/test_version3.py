@@ -11,8 +11,8 @@ from pytest_homeassistant_custom_component.components.recorder.common import (
     async_wait_recording_done,
 )
 
-from ..home import DOMAIN, FIXTURES
-from .past_home import BULBS, HOUR, LAST_HOUR, add_devices, live_an_hour
+from ..home import DOMAIN, FIXTURES, HOUR
+from .past_home import BULBS, LAST_HOUR, add_devices, live_an_hour
 
 SAVED = json.loads((FIXTURES / "v3-home.json").read_text())
 COUNTERS = SAVED["counters"]
