@@ -72,7 +72,6 @@ def said_by(home, name):
 @pytest.mark.parametrize("seed", range(2))
 async def test_the_first_day_agrees_with_having_watched_live(recorded_home, seed):
     home = recorded_home
-    home.hass.loop.set_debug(False)
     steps, dead = plan(House(home), random.Random(seed))
     live = await home.add(**STOPPED, name="Live")
     await home.fill()

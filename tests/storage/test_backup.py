@@ -5,7 +5,6 @@ import os
 import threading
 from unittest.mock import patch
 
-import pytest
 from homeassistant.components.backup.const import DATA_MANAGER
 from homeassistant.setup import async_setup_component
 
@@ -16,13 +15,7 @@ from custom_components.windowed_counter.backup import (
 from custom_components.windowed_counter.storage import journal
 
 from ..home import DOMAIN
-
-
-@pytest.fixture
-def always_long():
-    """Have each save rewrite the file."""
-    with patch.object(journal, "_SLACK_BYTES", -(10**9)):
-        yield
+from .helpers import MEGABYTE, reload_with_a_long_file
 
 
 def saved_count(home):
@@ -36,7 +29,7 @@ async def end_backup(home):
     await home.fill()
 
 
-async def test_a_backup_has_the_latest_counts_and_sees_no_rewrite(home, always_long):
+async def test_a_backup_has_the_latest_counts_and_sees_no_rewrite(home):
     await home.add(count_limit=1000)
     assert await async_setup_component(home.hass, "backup", {})
     await home.fill()
@@ -45,7 +38,9 @@ async def test_a_backup_has_the_latest_counts_and_sees_no_rewrite(home, always_l
     assert saved_count(home) == 1
     await manager.async_pre_backup_actions()
     assert saved_count(home) == 3
+    await reload_with_a_long_file(home)
     before = home.file.read_bytes()
+    assert len(before) > MEGABYTE
     await home.count_keys("d")
     await home.restart(1)
     assert (saved_count(home), home.file.read_bytes().startswith(before)) == (4, True)
@@ -54,9 +49,9 @@ async def test_a_backup_has_the_latest_counts_and_sees_no_rewrite(home, always_l
     assert (saved_count(home), home.file.read_bytes().startswith(before)) == (4, False)
 
 
-async def test_a_backup_waits_for_a_rewrite_that_has_begun(home, always_long):
+async def test_a_backup_waits_for_a_rewrite_that_has_begun(home):
     await home.add(count_limit=1000)
-    await home.wait(1)
+    await reload_with_a_long_file(home)
     begun, may_finish = threading.Event(), threading.Event()
     replace = os.replace
 

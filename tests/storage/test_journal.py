@@ -12,10 +12,10 @@ import pytest
 from homeassistant.config_entries import ConfigEntryState
 
 from custom_components.windowed_counter.engine.model import Candidate
-from custom_components.windowed_counter.storage import journal
 from custom_components.windowed_counter.storage.journal import Journal
 
 from ..home import DOMAIN, FIXTURES, watching
+from .helpers import MEGABYTE, lengthen
 from .past_home import add_devices
 
 RELEASED = {
@@ -307,10 +307,14 @@ async def test_a_deleted_file_is_written_again(home):
 
 
 async def test_the_file_stays_short(home):
-    with patch.object(journal, "_SLACK_BYTES", 2000):
-        await home.add(count_limit=1000, window=10)
-        await count_each_second(home, 100)
-    assert home.file.stat().st_size < 5000
+    await home.add(count_limit=1000, window=10)
+    sizes = []
+    # Data that differs each time has to be saved each time, which makes 1.6 MB.
+    for number in range(200):
+        await home.act("count", data=f"{number:08000}")
+        await home.wait(1)
+        sizes.append(home.file.stat().st_size)
+    assert 0.4 * MEGABYTE < max(sizes) < 0.6 * MEGABYTE
     await home.kill()
     assert home.count == 9
 
@@ -333,6 +337,7 @@ def test_saves_during_a_rewrite_are_in_both_files(tmp_path):
 
     writer.queue.append([("t", "early", 1)])
     writer.append()
-    with patch.object(journal, "_SLACK_BYTES", -999), patch("os.fsync", save_meanwhile):
+    lengthen(writer)
+    with patch("os.fsync", save_meanwhile):
         writer.tidy()
     assert seen == [load()] == [{"early": 1, "late": 2}]
