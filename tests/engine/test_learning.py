@@ -6,14 +6,13 @@ import pytest
 
 from custom_components.windowed_counter.engine.counter import Counter
 from custom_components.windowed_counter.engine.inputs import Joined, Learnt, Listening
-from custom_components.windowed_counter.engine.learning import study
 from custom_components.windowed_counter.engine.model import (
     DAY,
     HOUR,
     Candidate,
     Settings,
 )
-from custom_components.windowed_counter.engine.replay import Inputs
+from custom_components.windowed_counter.engine.replay import Inputs, study
 
 
 @pytest.mark.parametrize(

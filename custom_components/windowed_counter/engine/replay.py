@@ -1,9 +1,14 @@
-"""Runs past inputs through a fresh counter."""
+"""Works out what a counter would have made of past inputs.
+
+`TimedInputs` holds those inputs, and three things can be asked of them. A `Replay` says
+what the counter would have done, a `Density` how many counts its window would have
+held, and `study` what an automatic window would have learnt.
+"""
 
 from array import array
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, tzinfo
 from itertools import chain, islice
@@ -13,8 +18,11 @@ from typing import Final
 
 from .counter import Counter
 from .cycles import Cycle
-from .inputs import ClockSet, Filled, Input
+from .inputs import ClockSet, Filled, Input, Joined, Unbroken
+from .marks import Marks, new_marks
 from .model import NEVER, USUAL_LIMITS, Candidate, EventType, Fields, Limits, Settings
+from .watch import Watch
+from .windows import AutomaticWindow, window_of
 
 _BATCH: Final = 2000
 
@@ -142,3 +150,103 @@ class Replay:
 
     def _note_episode(self, duration: int) -> None:
         self.longest_episode = max(self.longest_episode, duration)
+
+
+class Density:
+    """The counts that one window held, overall and between each two of some moments."""
+
+    def __init__(
+        self, settings: Settings, inputs: Inputs, edges: Sequence[int], cancelled: Event
+    ) -> None:
+        # The highest and lowest count of any key, in the stretch before each edge.
+        self.highs: list[int] = []
+        self.lows: list[int] = []
+        # The longest silence of each key, or of all keys where they count as one.
+        silences = self.silences = defaultdict[str, int](int)
+        self._window = window_of(settings)
+        self._window.follow_clock(inputs.start, inputs.wall_offset, inputs.zone)
+        self._live: defaultdict[str, Marks] = defaultdict(
+            lambda: new_marks(settings.grouping == "distinct")
+        )
+        separate = settings.grouping == "separate"
+        last_heard = {} if separate else {"": inputs.start}
+        upcoming = iter(edges)
+        edge, high, low = next(upcoming, NEVER), 0, NEVER
+
+        for time, item in inputs.until(cancelled):
+            while time > edge:
+                high, low = self._close_stretch(edge, high, low)
+                edge = next(upcoming, NEVER)
+            if not isinstance(item, Candidate):
+                if separate and isinstance(item, Joined):
+                    self._live[item.key].clear()
+                    last_heard[item.key] = time
+                elif isinstance(item, Unbroken):
+                    last_heard[item.key if separate else ""] = time
+                continue
+            key = item.key or ""
+            group = key if separate else ""
+            if (silence := time - last_heard.get(group, time)) > silences[group]:
+                silences[group] = silence
+            last_heard[group] = time
+            live = self._live[group]
+            live.drop_until(self._expired_until(time))
+            if len(live) < low:
+                low = len(live)
+            live.append((key, time))
+            if len(live) > high:
+                high = len(live)
+
+        while edge != NEVER:
+            high, low = self._close_stretch(edge, high, low)
+            edge = next(upcoming, NEVER)
+        self.busiest = max([high, *self.highs])
+        for group, time in last_heard.items():
+            silences[group] = max(silences[group], inputs.end - time)
+        self.longest_silence = max(silences.values(), default=0)
+
+    def _expired_until(self, now: int) -> int:
+        self._window.begin(now)
+        return self._window.expired_until(now)
+
+    def _close_stretch(self, edge: int, high: int, low: int) -> tuple[int, int]:
+        """Note a stretch's extremes, and return those that the next begins with."""
+        expired = self._expired_until(edge)
+        for live in self._live.values():
+            live.drop_until(expired)
+        counts = [len(live) for live in self._live.values()] or [0]
+        self.highs.append(high)
+        self.lows.append(min(low, *counts))
+        return max(counts), min(counts)
+
+
+def study(
+    settings: Settings, inputs: Inputs, is_whole: bool, cancelled: Event
+) -> dict[str, Watch]:
+    """Return the watch that each cycle would have had after some inputs.
+
+    Unless the inputs are the whole of the candidates, no silence is taken for a fault,
+    because it may have been full of candidates that the recorder does not keep.
+    """
+    window = AutomaticWindow("automatic", settings.window)
+    watches: dict[str, Watch] = {}
+    counted: dict[str, int] = {}
+    for time, item in inputs.until(cancelled):
+        if isinstance(item, Candidate):
+            source = item.key or ""
+        elif isinstance(item, Joined | Unbroken):
+            source = item.key
+        else:
+            continue
+        key = source if settings.is_separate else ""
+        if (watch := watches.get(key)) is None:
+            watch = watches[key] = Watch(time, time)
+        if isinstance(item, Unbroken):
+            watch.skip_to(time)
+        elif (
+            isinstance(item, Candidate)
+            and time - counted.get(source, -NEVER) >= settings.min_gap
+        ):
+            counted[source] = time
+            watch.learn(time, window.length_of(watch) if is_whole else NEVER)
+    return watches

@@ -7,10 +7,9 @@ from typing import Any, Final
 
 from homeassistant.core import HomeAssistant
 
-from ..engine.density import Density
 from ..engine.inputs import BrokenRow
 from ..engine.model import Settings, WindowMode
-from ..engine.replay import Replay
+from ..engine.replay import Density, Replay
 from ..engine.rules import RULES
 from ..engine.windows import CALENDAR_MODES, LENGTHLESS_MODES
 from ..runner.clock import as_iso, wall_time

@@ -13,8 +13,8 @@ from ..engine.detectors.changes import StateFilter
 from ..engine.detectors.follower import Filter, detector_for
 from ..engine.habit import REMEMBERS
 from ..engine.inputs import Joined, Unbroken
-from ..engine.learning import study
 from ..engine.model import HOUR, Candidate
+from ..engine.replay import study
 from ..engine.watch import Watch
 from ..fleet.model import NO_VALUE, Changed, Wrote
 from ..runtime.runtime import Runtime
