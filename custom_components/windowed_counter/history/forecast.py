@@ -12,9 +12,8 @@ from ..runner.clock import wall_time
 from ..runtime.runtime import Runtime
 from ..settings.errors import CounterError
 from ..settings.options import Options
-from .gap import Gap
+from .gap import Gap, async_draw_lessons
 from .jobs import async_run_cancellable
-from .lessons import async_draw_lessons
 from .reading import Reading
 
 
