@@ -40,8 +40,7 @@ from .vocabulary import Vocabulary
 # The forms are built on Home Assistant's selectors, and this module is imported to set
 # a counter up. So only a step that shows a form imports them.
 if TYPE_CHECKING:
-    from .fields import Form
-    from .refusal import Refusal
+    from .fields import Form, Refusal
 
 type Input = dict[str, Any] | None
 type _Check = Callable[[dict[str, Any]], Awaitable[None]]
@@ -157,7 +156,7 @@ class CounterSteps(ConfigEntryBaseFlow):
         is_last: bool = False,
     ) -> ConfigFlowResult | None:
         """Show a form, or return None once `check` accepts and tidies its answers."""
-        from .refusal import GO_BACK, Refusal
+        from .fields import GO_BACK, Refusal
 
         options, error, is_whole = self._options, None, True
         if user_input is not None:
