@@ -8,7 +8,11 @@ import pytest
 
 from custom_components.windowed_counter.engine.inputs import Joined
 from custom_components.windowed_counter.engine.model import DAY, HOUR, Settings
-from custom_components.windowed_counter.engine.replay import Density, Inputs, Replay
+from custom_components.windowed_counter.engine.replay import (
+    Density,
+    Inputs,
+    Replay,
+)
 
 from .test_counter import candidate
 

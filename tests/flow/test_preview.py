@@ -8,7 +8,7 @@ import pytest
 from pytest_homeassistant_custom_component.common import CLIENT_ID
 
 from custom_components.windowed_counter.engine.replay import Inputs
-from custom_components.windowed_counter.history import rows as tables, sifting
+from custom_components.windowed_counter.history import database
 from devtools.instance import wait_for
 
 from ..devices import Device
@@ -48,7 +48,7 @@ async def test_it_follows_the_input_and_reads_history_once(preview, home):
     form = await home.create("state", WATCH, {"to": ["on"]})
     assert form["preview"] == DOMAIN
 
-    with patch.object(tables, "read_rows", wraps=tables.read_rows) as read:
+    with patch.object(database, "read_rows", wraps=database.read_rows) as read:
         rows = [
             await preview(form, {"count_limit": n, "window": 60}) for n in (3, 6, 7)
         ]
@@ -242,7 +242,7 @@ async def test_it_tells_the_first_day_of_devices_and_reads_once(
         hass_admin_user, CLIENT_ID
     )
     token = home.hass.auth.async_create_access_token(refresh)
-    with patch.object(sifting, "read_oldest", wraps=sifting.read_oldest) as read:
+    with patch.object(database, "read_oldest", wraps=database.read_oldest) as read:
         rows = [
             await preview(form, {"name": name}, token=token) for name in ("D", "De")
         ]

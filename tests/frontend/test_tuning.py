@@ -4,7 +4,7 @@ from unittest.mock import patch
 
 import pytest
 
-from custom_components.windowed_counter.history import reading
+from custom_components.windowed_counter.history import fetch
 from custom_components.windowed_counter.history.backtest import settings_with
 
 from ..home import DOMAIN, watching
@@ -51,9 +51,7 @@ def marked(chart):
 
 async def test_it_charts_the_count_and_the_triggers_from_one_reading(home, card):
     await add_pump(home)
-    with patch.object(
-        reading, "async_read_past", wraps=reading.async_read_past
-    ) as read:
+    with patch.object(fetch, "async_read_past", wraps=fetch.async_read_past) as read:
         chart = await tune(card)
         assert chart["series"]["counts"][98:105] == [0, 1, 1, 2, 2, 3, 3]
         assert (marked(chart), chart["figures"]["busiest"]) == ([103], 3)

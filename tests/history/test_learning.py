@@ -8,8 +8,8 @@ from pytest_homeassistant_custom_component.components.recorder.common import (
     async_wait_recording_done,
 )
 
+from custom_components.windowed_counter.history.fetch import Reading
 from custom_components.windowed_counter.history.forecast import async_starts_on
-from custom_components.windowed_counter.history.reading import Reading
 from custom_components.windowed_counter.runtime import feeding
 from custom_components.windowed_counter.settings.options import parse_options
 
@@ -196,7 +196,7 @@ async def test_a_restart_in_the_middle_loses_nothing_that_either_has_learnt(home
 )
 async def test_too_many_rows_leave_what_can_be_read(home, options, rows, hours):
     await live(home, [4] * 60)
-    with patch(f"custom_components.{DOMAIN}.history.rows.MAX_ROWS", rows):
+    with patch(f"custom_components.{DOMAIN}.history.database.MAX_ROWS", rows):
         await add(home, options)
     assert (await hours_of(home), home.triggers) == (hours, [])
 

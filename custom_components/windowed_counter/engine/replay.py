@@ -1,6 +1,6 @@
 """Works out what a counter would have made of past inputs.
 
-`TimedInputs` holds those inputs, and three things can be asked of them. A `Replay` says
+`Inputs` holds those inputs, and three things can be asked of them. A `Replay` says
 what the counter would have done, a `Density` how many counts its window would have
 held, and `study` what an automatic window would have learnt.
 """
@@ -156,7 +156,11 @@ class Density:
     """The counts that one window held, overall and between each two of some moments."""
 
     def __init__(
-        self, settings: Settings, inputs: Inputs, edges: Sequence[int], cancelled: Event
+        self,
+        settings: Settings,
+        inputs: Inputs,
+        edges: Sequence[int],
+        cancelled: Event,
     ) -> None:
         # The highest and lowest count of any key, in the stretch before each edge.
         self.highs: list[int] = []

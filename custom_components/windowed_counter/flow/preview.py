@@ -16,9 +16,9 @@ from ..const import DOMAIN
 from ..devices.roster import terms_of
 from ..engine.model import Settings
 from ..history.backtest import async_try, report
+from ..history.fetch import Reading
 from ..history.forecast import async_starts_on
 from ..history.past import Past
-from ..history.reading import Reading
 from ..history.verdicts import async_first_day
 from ..settings.errors import CounterError
 from ..settings.options import DeviceSource, Source, parse_options
@@ -117,7 +117,7 @@ async def _async_roomier_window(
 ) -> int | None:
     """Return a window with a margin, if most long silences end close to this one's end.
 
-    Episodes are compared, as the longest silence may be a real outage.
+    Episodes are compared, as the longest silence may be a real failure.
     """
 
     async def episodes(window: int) -> int:

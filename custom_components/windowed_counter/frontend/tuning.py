@@ -13,8 +13,8 @@ from homeassistant.core import callback
 from ..engine.rules import rule_of
 from ..fleet.model import HUB
 from ..history.backtest import Trial, async_try, report, settings_with
+from ..history.fetch import Reading
 from ..history.forecast import async_starts_on
-from ..history.reading import Reading
 from ..runtime.registries import async_save_options
 from ..runtime.runtime import Runtime
 from ..settings.errors import CounterError

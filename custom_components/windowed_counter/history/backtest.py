@@ -23,9 +23,9 @@ from ..settings.options import (
 )
 from ..settings.values import parse_choice, parse_duration
 from ..sources.names import name_of_key
+from .fetch import DEFAULT_DURATION, async_read_own_past
 from .jobs import async_run_cancellable
 from .past import Past, replayable_source
-from .reading import DEFAULT_DURATION, async_read_own_past
 from .summary import MOST_LISTED, summarize
 from .timeline import Timeline
 from .verdicts import async_backtest_verdicts

@@ -70,7 +70,7 @@ class Life:
         """Take the outline's end for the moment `now` on the fleet's clock."""
         self.fleet, self.now = Fleet(terms), now
         self._watched, self._outline = watched, outline
-        # The clock of a counter that watches for silence stands still in an outage.
+        # The clock of a counter that watches for silence stands still during outage.
         outages = outline.outages if _minds_silence(terms) else []
         self._timeline = Timeline.showing(now, outline.end, outages)
 

@@ -30,7 +30,7 @@ from .timeline import outages_between
 if TYPE_CHECKING:
     from sqlalchemy import Connection
 
-    from .rows import Row
+    from .database import Row
 
 _NO_ATTRIBUTES: Final[Attributes] = {}
 
@@ -89,7 +89,7 @@ def _read(
     database: Connection,
     cancelled: Event,
 ) -> None:
-    from .rows import Turn, read_last_heard, read_numbers, read_rows, read_turns
+    from .database import Turn, read_last_heard, read_numbers, read_rows, read_turns
 
     start, numbers = past.start / 1000, read_numbers(database, readers)
     if reach is not None:

@@ -12,9 +12,9 @@ from ..runner.clock import wall_time
 from ..runtime.runtime import Runtime
 from ..settings.errors import CounterError
 from ..settings.options import Options
+from .fetch import Reading
 from .gap import Gap, async_draw_lessons
 from .jobs import async_run_cancellable
-from .reading import Reading
 
 
 async def async_starts_on(
@@ -28,7 +28,7 @@ async def async_starts_on(
         runtime.refresh()
         twin = rehearsal.after_edit(runtime.counter, options.settings, options.has_past)
     else:
-        # The time since the reading is unknown, so it must not pass for silence.
+        # Nothing is known since the past was read, so that must not pass for silence.
         now = past.end if past else wall_time()
         live = runtime.counter if runtime else None
         zone = dt_util.get_default_time_zone()
@@ -38,7 +38,7 @@ async def async_starts_on(
     twin.take(twin.now, Listening())
     ends = twin.coverage.gap_ends
     if past and ends is not None and past.end < ends + twin.wall_offset:
-        # The form has been open for so long that the gap ends after the reading.
+        # The form has been open for so long that the gap ends after the cached past.
         reading.close()
         past = None
         with suppress(CounterError):

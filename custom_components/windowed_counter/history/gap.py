@@ -23,10 +23,10 @@ from ..settings.errors import CounterError
 from ..settings.options import EntitySource, Options
 from ..sources.target import Target
 from ..sources.units import convert
+from .fetch import async_read_own_past
 from .jobs import async_run_cancellable
 from .outline import Outline, Question, async_read_outline
 from .past import Past, replayable_source
-from .reading import async_read_own_past
 
 
 class Gap:

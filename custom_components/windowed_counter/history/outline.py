@@ -20,7 +20,7 @@ from .timeline import outages_between
 if TYPE_CHECKING:
     from sqlalchemy import Connection
 
-    from .sifting import Stretch
+    from .database import Stretch
 
 # No automatic window is near to being as short as this, so such silences teach nothing.
 COARSEST: Final = 30 * MINUTE
@@ -140,7 +140,7 @@ class _Burst:
             self.most = count
 
     def ends(self, valued: set[str]) -> Iterator[_Found]:
-        """Yield the first change, and the last with the mean gap between the two.
+        """Yield the first change, and the last with the mean interval between the two.
 
         An entity whose value has been given is named too, and is then `valued` no more.
         Otherwise a start that restores its newer value would look like a change.
@@ -178,8 +178,7 @@ class _Reader:
 
     def read(self, recorded: set[str], database: Connection, cancelled: Event) -> None:
         """Read the rows of those entities that are recorded."""
-        from .rows import read_numbers, read_turns
-        from .sifting import ask, read_oldest, summary_query
+        from .database import ask, read_numbers, read_oldest, read_turns, summary_query
 
         outline, question = self.outline, self._question
         # Rows that have been purged must not pass for a silence.
@@ -213,7 +212,7 @@ class _Reader:
         self, database: Connection
     ) -> dict[str, tuple[int, str | None]]:
         """Return each entity that has rows, with a state that no later row begins."""
-        from .sifting import read_nearest
+        from .database import read_nearest
 
         outline, entity_ids = self.outline, self._entity_ids
         beginnings = {
@@ -261,7 +260,7 @@ class _Reader:
             yield *self._unwritten.popleft(), 0
 
     def _stretches(self) -> Iterator[tuple[Stretch, bool]]:
-        """Cut the time into stretches, and say of each whether it is an outage."""
+        """Cut the time into stretches, and say of each whether it is outage."""
         outline, question = self.outline, self._question
         time, end = outline.start, outline.end + 1
         for began, ended in [*outline.outages, (end, end)]:
@@ -288,7 +287,7 @@ class _Reader:
     def _read_values(
         self, database: Connection, stretch: Stretch, numbers: Collection[int]
     ) -> Iterator[tuple[int, float, Wrote]]:
-        from .sifting import ask, values_query
+        from .database import ask, values_query
 
         rows = ask(database, values_query(numbers), stretch) if numbers else ()
         for number, time, state, before in rows:

@@ -1,4 +1,4 @@
-"""Takes the downtime out of the past, for the rule for which it does not pass."""
+"""Takes the outage out of the past, for the rule for which it does not pass."""
 
 from array import array
 from bisect import bisect_left, bisect_right
@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from ..engine.replay import Inputs
 
 if TYPE_CHECKING:
-    from .rows import Turn
+    from .database import Turn
 
 
 def outages_between(

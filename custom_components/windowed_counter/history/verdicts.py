@@ -59,8 +59,10 @@ async def async_first_day(
     hass: HomeAssistant, terms: Terms, known: Known
 ) -> tuple[str, dict[str, Any]]:
     """Return what a new counter will say, in words and in figures."""
-    life = Life(terms, known.watched, known.outline)
-    alerts, devices = (await async_run_cancellable(hass, life.live)).overview(life.now)
+    replay = Life(terms, known.watched, known.outline)
+    alerts, devices = (await async_run_cancellable(hass, replay.live)).overview(
+        replay.now
+    )
     if alerts:
         notices = list_names([word_alert(hass, each) for each in alerts], _MOST_NAMED)
         text = translate(hass, "common.first_day_trouble", names=notices)
@@ -91,12 +93,12 @@ async def async_backtest_verdicts(
         raise lack_of_rows(hass, watched)
     # A device without rows would seem to have been silent all along.
     left_out = {each.key for each in watched} - known_from.keys()
-    life = Life(terms, [each for each in watched if each.key in known_from], outline)
-    episodes = await async_run_cancellable(hass, partial(_episodes, life, span))
+    replay = Life(terms, [each for each in watched if each.key in known_from], outline)
+    episodes = await async_run_cancellable(hass, partial(_episodes, replay, span))
     triggers = Counter(each.key for each in episodes)
     silences = {
         each.key: each.longest_silence / 1000
-        for each in life.fleet.overview(life.now).devices
+        for each in replay.fleet.overview(replay.now).devices
     }
     keys = sorted(
         {*silences, *triggers},
@@ -142,10 +144,10 @@ class _Episode:
     ended: int
 
 
-def _episodes(life: Life, span: tuple[int, int], cancelled: Event) -> list[_Episode]:
+def _episodes(replay: Life, span: tuple[int, int], cancelled: Event) -> list[_Episode]:
     """Return the episodes that began within a span. An open one ends with it."""
     episodes, open_ones = [], dict[str, _Episode]()
-    for wall, news, _ in life.news(cancelled):
+    for wall, news, _ in replay.news(cancelled):
         if isinstance(news, Alert) and wall >= span[0]:
             open_ones[news.key] = _Episode(news.key, wall, span[1])
             episodes.append(open_ones[news.key])

@@ -10,9 +10,9 @@ from homeassistant.helpers.start import async_at_started
 
 from ..devices.watch import DeviceWatch
 from ..engine.inputs import Filled, Learnt, Listening
+from ..history.fetch import async_read_own_past
 from ..history.gap import Gap, async_read_lessons
 from ..history.jobs import async_run_cancellable
-from ..history.reading import async_read_own_past
 from ..settings.errors import CounterError
 from ..settings.options import DeviceSource, EntitySource, TriggerSource
 from ..sources.entities import EntityWatcher
