@@ -16,7 +16,7 @@ from homeassistant.setup import async_setup_component
 from .const import DOMAIN
 from .engine.rules import RULES
 from .flow.presets import PRESETS
-from .flow.steps import CounterSteps, Input
+from .flow.steps import Answer, CounterSteps
 from .runtime.registries import async_save_options
 from .settings.options import DEFAULTS, LONGEST_AUTOMATIC, Kind, tidy_options
 
@@ -33,17 +33,17 @@ class CounterConfigFlow(CounterSteps, ConfigFlow, domain=DOMAIN):
         return CounterOptionsFlow()
 
     @override
-    async def async_step_user(self, user_input: Input = None) -> ConfigFlowResult:
+    async def async_step_user(self, user_input: Answer = None) -> ConfigFlowResult:
         choices = [*PRESETS, *RULES, "inline"]
         return self.async_show_menu(step_id="user", menu_options=choices)
 
-    async def async_step_inline(self, user_input: Input = None) -> ConfigFlowResult:
+    async def async_step_inline(self, user_input: Answer = None) -> ConfigFlowResult:
         """Load the integration, so that the editor lists its condition and trigger."""
         await async_setup_component(self.hass, DOMAIN, {})
         return self.async_abort(reason="inline")
 
     async def _async_choose(
-        self, rule: str, user_input: Input = None
+        self, rule: str, user_input: Answer = None
     ) -> ConfigFlowResult:
         self._options = {"rule": rule}
         return await self.async_step_kind()
@@ -54,7 +54,7 @@ class CounterConfigFlow(CounterSteps, ConfigFlow, domain=DOMAIN):
     async_step_at_most = partialmethod(_async_choose, "at_most")
     async_step_tally = partialmethod(_async_choose, "tally")
 
-    async def async_step_kind(self, user_input: Input = None) -> ConfigFlowResult:
+    async def async_step_kind(self, user_input: Answer = None) -> ConfigFlowResult:
         """Ask what to count."""
         kinds = list(get_args(Kind.__value__))
         return self.async_show_menu(step_id="kind", menu_options=kinds)
@@ -74,7 +74,7 @@ class CounterConfigFlow(CounterSteps, ConfigFlow, domain=DOMAIN):
 class CounterOptionsFlow(CounterSteps, OptionsFlow):
     """Edits everything but a counter's rule and kind."""
 
-    async def async_step_init(self, user_input: Input = None) -> ConfigFlowResult:
+    async def async_step_init(self, user_input: Answer = None) -> ConfigFlowResult:
         """Start at the step that follows the choice of a kind."""
         entry = self.config_entry
         is_running = entry.state is ConfigEntryState.LOADED

@@ -10,8 +10,8 @@ from custom_components.windowed_counter.engine.inputs import Joined
 from custom_components.windowed_counter.engine.model import DAY, HOUR, Settings
 from custom_components.windowed_counter.engine.replay import (
     Density,
-    Inputs,
     Replay,
+    TimedInputs,
 )
 
 from .test_counter import candidate
@@ -27,7 +27,7 @@ def test_agrees_with_plain_counting(mode, grouping):
         (hour * HOUR, rng.choice("abc"))
         for hour in sorted(rng.sample(range(1, 80), 40))
     ]
-    inputs = Inputs(0, end)
+    inputs = TimedInputs(0, end)
     for key in "abc":
         inputs.add(0, Joined(key))
     for time, key in marks:
@@ -61,7 +61,7 @@ def test_agrees_with_plain_counting(mode, grouping):
 
 
 def test_work_that_nobody_waits_for_stops():
-    inputs, cancelled = Inputs(0, 1), Event()
+    inputs, cancelled = TimedInputs(0, 1), Event()
     inputs.add(0, candidate("a"))
     cancelled.set()
     assert Replay(Settings(1, 1), inputs, cancelled).candidates == {}

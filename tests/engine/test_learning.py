@@ -12,7 +12,7 @@ from custom_components.windowed_counter.engine.model import (
     Candidate,
     Settings,
 )
-from custom_components.windowed_counter.engine.replay import Inputs, study
+from custom_components.windowed_counter.engine.replay import TimedInputs, study
 
 
 @pytest.mark.parametrize(
@@ -20,7 +20,7 @@ from custom_components.windowed_counter.engine.replay import Inputs, study
 )
 def test_only_a_member_with_an_automatic_window_learns(mode, learnt):
     settings = Settings(1, DAY, mode, grouping="separate", rule="too_rarely")
-    inputs = Inputs(-DAY, 0)
+    inputs = TimedInputs(-DAY, 0)
     for time in (-HOUR - 1, -1):
         for key in ("stays", "has left"):
             inputs.add(time, Candidate(key))

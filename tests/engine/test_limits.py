@@ -4,7 +4,7 @@ from threading import Event
 
 from custom_components.windowed_counter.engine.inputs import Listening, Renamed
 from custom_components.windowed_counter.engine.model import DAY, Limits, Settings
-from custom_components.windowed_counter.engine.replay import Inputs, Replay
+from custom_components.windowed_counter.engine.replay import Replay, TimedInputs
 
 from .test_counter import Subject, candidate
 
@@ -24,7 +24,7 @@ def counts(subject):
 
 
 def past_of(subject, keys):
-    inputs = Inputs(-50, 0)
+    inputs = TimedInputs(-50, 0)
     for time, key in enumerate(keys, -50):
         inputs.add(time, candidate(key))
     return Replay(subject.counter.settings, inputs, Event(), limits=SMALL)

@@ -7,7 +7,7 @@ from unittest.mock import patch
 import pytest
 from pytest_homeassistant_custom_component.common import CLIENT_ID
 
-from custom_components.windowed_counter.engine.replay import Inputs
+from custom_components.windowed_counter.engine.replay import TimedInputs
 from custom_components.windowed_counter.history import database
 from devtools.instance import wait_for
 
@@ -151,7 +151,7 @@ async def test_an_abandoned_preview_stops_and_a_closed_form_logs_nothing(
         stopped.append(cancelled.wait(20))
         return iter(())
 
-    with patch.object(Inputs, "until", until):
+    with patch.object(TimedInputs, "until", until):
         await client.send_json({"id": 1, **ask})
         await home.hass.async_add_executor_job(started.wait)
         await client.send_json(

@@ -8,7 +8,7 @@ from pytest_homeassistant_custom_component.components.recorder.common import (
     async_wait_recording_done,
 )
 
-from custom_components.windowed_counter.history.fetch import Reading
+from custom_components.windowed_counter.history.fetch import PastCache
 from custom_components.windowed_counter.history.forecast import async_starts_on
 from custom_components.windowed_counter.runtime import feeding
 from custom_components.windowed_counter.settings.options import parse_options
@@ -120,7 +120,7 @@ async def test_changes_that_stopped_long_ago_are_found_at_once_as_foretold(home)
     await live(home, [2] * 40)
     await home.wait(9 * HOUR)
     options = parse_options(CHANGES)
-    assert await async_starts_on(home.hass, options, None, Reading(home.hass))
+    assert await async_starts_on(home.hass, options, None, PastCache(home.hass))
     await add(home, CHANGES)
     assert (await hours_of(home), len(home.triggers)) == (6, 1)
 

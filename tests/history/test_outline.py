@@ -12,7 +12,7 @@ from pytest_homeassistant_custom_component.components.recorder.common import (
 
 from custom_components.windowed_counter.fleet.model import Changed, Resumed, Wrote
 from custom_components.windowed_counter.history.outline import (
-    Question,
+    OutlineRequest,
     async_read_outline,
 )
 
@@ -47,7 +47,7 @@ async def read(home, since, **more):
     end = round(dt_util.utcnow().timestamp() * 1000)
     zero = end - round(home.now * 1000)
     keys = dict.fromkeys([A, B, SECRET, BUTTON, LINK], "device")
-    question = Question((zero + since * 1000, end), keys, {A, B}, {LINK}, **more)
+    question = OutlineRequest((zero + since * 1000, end), keys, {A, B}, {LINK}, **more)
     outline = await async_read_outline(home.hass, question)
     return [((time - zero) / 1000, item) for time, item in outline.until(Event())]
 

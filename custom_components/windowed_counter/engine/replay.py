@@ -1,6 +1,6 @@
 """Works out what a counter would have made of past inputs.
 
-`Inputs` holds those inputs, and three things can be asked of them. A `Replay` says
+`TimedInputs` holds those inputs, and three things can be asked of them. A `Replay` says
 what the counter would have done, a `Density` how many counts its window would have
 held, and `study` what an automatic window would have learnt.
 """
@@ -28,7 +28,7 @@ _BATCH: Final = 2000
 
 
 @dataclass(slots=True)
-class Inputs:
+class TimedInputs:
     """What a counter would have been given between two moments, oldest first."""
 
     start: int
@@ -57,7 +57,7 @@ class Inputs:
         self.times += times[done:]
         self.items += items[done:]
 
-    def between(self, start: int, end: int, counts_from: int) -> Inputs:
+    def between(self, start: int, end: int, counts_from: int) -> TimedInputs:
         """Return a part. Earlier signals still hold, so they move to its start."""
         first, last = (
             bisect_left(self.times, counts_from),
@@ -71,7 +71,7 @@ class Inputs:
         items += self.items[first:last]
         return replace(self, start=start, end=end, times=times, items=items)
 
-    def without_counts(self, spans: Iterable[tuple[int, int]]) -> Inputs:
+    def without_counts(self, spans: Iterable[tuple[int, int]]) -> TimedInputs:
         """Return the inputs without the candidates that lie within some spans."""
         times, items = self.times[:], self.items[:]
         for began, ended in spans:
@@ -99,7 +99,7 @@ class Replay:
     def __init__(
         self,
         settings: Settings,
-        inputs: Inputs,
+        inputs: TimedInputs,
         cancelled: Event,
         known: int = -NEVER,
         limits: Limits = USUAL_LIMITS,
@@ -158,7 +158,7 @@ class Density:
     def __init__(
         self,
         settings: Settings,
-        inputs: Inputs,
+        inputs: TimedInputs,
         edges: Sequence[int],
         cancelled: Event,
     ) -> None:
@@ -225,7 +225,7 @@ class Density:
 
 
 def study(
-    settings: Settings, inputs: Inputs, is_whole: bool, cancelled: Event
+    settings: Settings, inputs: TimedInputs, is_whole: bool, cancelled: Event
 ) -> dict[str, Watch]:
     """Return the watch that each cycle would have had after some inputs.
 

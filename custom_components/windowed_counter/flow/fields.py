@@ -14,7 +14,7 @@ from .checks import DoubtfulValue
 ADVANCED: Final = "advanced"
 GO_BACK: Final = "go_back"
 
-type Fields = Mapping[str, selector.Selector[Any]]
+type Pickers = Mapping[str, selector.Selector[Any]]
 
 
 class _AsTyped:
@@ -95,12 +95,12 @@ def suggesting(name: str, value: Any) -> vol.Marker:
 class Form:
     """One step's fields. The rare ones go in a section that starts collapsed."""
 
-    common: Fields
-    rare: Fields = field(default_factory=dict)
+    common: Pickers
+    rare: Pickers = field(default_factory=dict)
     # The fields that always have a value, each with the one that it starts at.
     defaults: Mapping[str, Any] = field(default_factory=dict)
     # Fields that are asked for only once they are at fault, but are always accepted.
-    hidden: Fields = field(default_factory=dict)
+    hidden: Pickers = field(default_factory=dict)
     # The common fields that have a default, but that the user may empty.
     optional: tuple[str, ...] = ()
 
@@ -141,7 +141,7 @@ class Form:
         return merged
 
     def _answered(
-        self, options: dict[str, Any], fields: Fields, answers: Mapping[str, Any]
+        self, options: dict[str, Any], fields: Pickers, answers: Mapping[str, Any]
     ) -> dict[str, Any]:
         for name in fields:
             if name not in self.defaults and answers.get(name) in (None, "", [], {}):
@@ -150,7 +150,7 @@ class Form:
                 options[name] = answers[name]
         return options
 
-    def _markers(self, fields: Fields, options: Mapping[str, Any]) -> dict[Any, Any]:
+    def _markers(self, fields: Pickers, options: Mapping[str, Any]) -> dict[Any, Any]:
         markers: dict[vol.Marker, Any] = {}
         for name, picker in fields.items():
             marker: vol.Marker

@@ -16,7 +16,7 @@ from ..const import DOMAIN
 from ..devices.roster import terms_of
 from ..engine.model import Settings
 from ..history.backtest import async_try, report
-from ..history.fetch import Reading
+from ..history.fetch import PastCache
 from ..history.forecast import async_starts_on
 from ..history.past import Past
 from ..history.verdicts import async_first_day
@@ -46,7 +46,7 @@ class Preview:
         self._form = form
         self._options = options
         self._entry_id = entry_id
-        self._reading = Reading(hass)
+        self._cache = PastCache(hass)
         self._source: Source = None
 
     async def async_row(self, user_input: Mapping[str, Any]) -> dict[str, Any]:
@@ -66,10 +66,10 @@ class Preview:
             options = parse_options(typed)
             if options.source != self._source:
                 self._source = options.source
-                self._reading.close()
+                self._cache.close()
             if options.settings.is_judged and isinstance(options.source, DeviceSource):
                 return await self._async_first_day(options.source, options.settings)
-            past = await self._reading.async_past(options, runtime)
+            past = await self._cache.async_past(options, runtime)
             figures = report(hass, await async_try(hass, past, options.settings))
         except CounterError as err:
             text = err.translated(hass)
@@ -91,7 +91,7 @@ class Preview:
                 text = translate(hass, words, summary=text, number=busiest)
         # What a counter holds while it is not loaded cannot be known.
         if options and not options.settings.is_judged and (is_loaded or not entry):
-            starts_on = await async_starts_on(hass, options, runtime, self._reading)
+            starts_on = await async_starts_on(hass, options, runtime, self._cache)
         else:
             starts_on = False
         if starts_on:
@@ -103,13 +103,13 @@ class Preview:
         self, source: DeviceSource, settings: Settings
     ) -> dict[str, Any]:
         terms = terms_of(source, settings)
-        known = await self._reading.async_known(source, terms)
+        known = await self._cache.async_known(source, terms)
         text, figures = await async_first_day(self._hass, terms, known)
         return _row(text, "mdi:history", figures)
 
     def close(self) -> None:
         """Stop reading the history."""
-        self._reading.close()
+        self._cache.close()
 
 
 async def _async_roomier_window(

@@ -42,7 +42,7 @@ from .vocabulary import Vocabulary
 if TYPE_CHECKING:
     from .fields import Form, Refusal
 
-type Input = dict[str, Any] | None
+type Answer = dict[str, Any] | None
 type _Check = Callable[[dict[str, Any]], Awaitable[None]]
 
 _ON_OFF_DOMAINS: Final = frozenset(
@@ -66,7 +66,7 @@ class CounterSteps(ConfigEntryBaseFlow):
         """Store the options."""
 
     async def _async_preset_step(
-        self, step: str, user_input: Input = None
+        self, step: str, user_input: Answer = None
     ) -> ConfigFlowResult:
         from . import forms
 
@@ -80,7 +80,7 @@ class CounterSteps(ConfigEntryBaseFlow):
         return await self._async_last_step(step, form, user_input, self._check_preset)
 
     async def _async_source_step(
-        self, kind: str, user_input: Input = None
+        self, kind: str, user_input: Answer = None
     ) -> ConfigFlowResult:
         from . import forms
 
@@ -98,7 +98,7 @@ class CounterSteps(ConfigEntryBaseFlow):
             self._suggest_state()
         return await self.async_step_states()
 
-    async def async_step_states(self, user_input: Input = None) -> ConfigFlowResult:
+    async def async_step_states(self, user_input: Answer = None) -> ConfigFlowResult:
         """Ask which states count."""
         from . import forms
 
@@ -110,7 +110,7 @@ class CounterSteps(ConfigEntryBaseFlow):
         shown = await self._async_ask("states", form, user_input, self._check_states)
         return shown or await self._async_rule_step()
 
-    async def _async_rule_step(self, user_input: Input = None) -> ConfigFlowResult:
+    async def _async_rule_step(self, user_input: Answer = None) -> ConfigFlowResult:
         from . import forms
 
         options, is_new = self._options, self._entry_id is None
@@ -119,7 +119,7 @@ class CounterSteps(ConfigEntryBaseFlow):
         return await self._async_last_step(step, form, user_input, self._check_rule)
 
     async def _async_last_step(
-        self, step: str, form: Form, user_input: Input, check: _Check
+        self, step: str, form: Form, user_input: Answer, check: _Check
     ) -> ConfigFlowResult:
         preview.async_open(self.hass, self.flow_id, form, self._options, self._entry_id)
         shown = await self._async_ask(step, form, user_input, check, True)
@@ -151,7 +151,7 @@ class CounterSteps(ConfigEntryBaseFlow):
         self,
         step: str,
         form: Form,
-        user_input: Input,
+        user_input: Answer,
         check: _Check,
         is_last: bool = False,
     ) -> ConfigFlowResult | None:

@@ -13,7 +13,7 @@ from homeassistant.core import callback
 from ..engine.rules import rule_of
 from ..fleet.model import HUB
 from ..history.backtest import Trial, async_try, report, settings_with
-from ..history.fetch import Reading
+from ..history.fetch import PastCache
 from ..history.forecast import async_starts_on
 from ..runtime.registries import async_save_options
 from ..runtime.runtime import Runtime
@@ -36,11 +36,11 @@ class Tuner:
         self._send = send
         self._latest: Trial | None = None
         self._charting: Task[None] | None = None
-        self._reading = Reading(runtime.hass)
+        self._cache = PastCache(runtime.hass)
 
     def __call__(self) -> None:
         """Stop all work. A connection calls its subscriptions to end them."""
-        self._reading.close()
+        self._cache.close()
         if self._charting:
             self._charting.cancel()
 
@@ -59,7 +59,7 @@ class Tuner:
         if is_loaded and entry.runtime_data is not self._runtime:
             # The counter has been edited elsewhere, and may count something else.
             self._runtime = entry.runtime_data
-            self._reading.close()
+            self._cache.close()
         runtime, hass = self._runtime, self._runtime.hass
         in_force = {
             "count_limit": runtime.counter.count_limit,
@@ -68,7 +68,7 @@ class Tuner:
         answer: dict[str, Any] = {"in_force": in_force, "starts_on": False}
         try:
             answer["starts_on"] = await async_starts_on(
-                hass, _changed_options(runtime, changes), runtime, self._reading
+                hass, _changed_options(runtime, changes), runtime, self._cache
             )
             answer["chart"] = await self.async_chart(changes)
         except CounterError as err:
@@ -83,7 +83,7 @@ class Tuner:
         """Return what the counter would have done with this limit and window."""
         options = _changed_options(self._runtime, changes)
         hass, latest, settings = self._runtime.hass, self._latest, options.settings
-        past = await self._reading.async_past(options, self._runtime)
+        past = await self._cache.async_past(options, self._runtime)
         is_same_window = (
             latest and latest.past is past and latest.settings.window == settings.window
         )

@@ -17,7 +17,7 @@ from ..settings.errors import CounterError
 from ..settings.options import DeviceSource
 from ..sources.names import list_names, name_of_key
 from .jobs import async_run_cancellable, only_recorded
-from .outline import COARSEST, Outline, Question, async_read_outline, grain_for
+from .outline import COARSEST, Outline, OutlineRequest, async_read_outline, grain_for
 from .past import Past
 from .timeline import Timeline
 
@@ -49,8 +49,8 @@ async def async_read_rows(
         # Changes also show whether a connectivity sensor speaks of its own device.
         if own_links or _minds_silence(terms):
             voices.update(filter(is_own_voice, (each.entity_id for each in entities)))
-    question = Question(span, keys, voices, links, grain_of(terms), fine_from)
-    return await async_read_outline(hass, question)
+    request = OutlineRequest(span, keys, voices, links, grain_of(terms), fine_from)
+    return await async_read_outline(hass, request)
 
 
 async def async_read_to_study(
@@ -61,7 +61,7 @@ async def async_read_to_study(
     return await async_read_rows(hass, terms, watched, span, wall - DAY)
 
 
-class Life:
+class FleetReplay:
     """A fleet, and the past that it is to live through. Another thread may use it."""
 
     def __init__(
@@ -70,9 +70,9 @@ class Life:
         """Take the outline's end for the moment `now` on the fleet's clock."""
         self.fleet, self.now = Fleet(terms), now
         self._watched, self._outline = watched, outline
-        # The clock of a counter that watches for silence stands still during outage.
-        outages = outline.outages if _minds_silence(terms) else []
-        self._timeline = Timeline.showing(now, outline.end, outages)
+        # The clock of a counter that watches for silence stands still during downtime.
+        downtimes = outline.downtimes if _minds_silence(terms) else []
+        self._timeline = Timeline.showing(now, outline.end, downtimes)
 
     def news(self, cancelled: Event) -> Iterator[tuple[int, News, Input | None]]:
         """Live, and yield all news with its wall time and any input of that moment."""
@@ -108,7 +108,9 @@ async def async_study(
     """Return a fleet that has lived until a wall time, which is `now` on its clock."""
     watched = list(profiles)
     outline = await async_read_to_study(hass, terms, watched, wall)
-    return await async_run_cancellable(hass, Life(terms, watched, outline, now).live)
+    return await async_run_cancellable(
+        hass, FleetReplay(terms, watched, outline, now).live
+    )
 
 
 def watched_by(hass: HomeAssistant, source: DeviceSource) -> list[Profile]:
@@ -135,19 +137,19 @@ async def async_read_devices(
     outline = await async_read_rows(hass, terms, watched, span, span[0])
     past = Past.outlined(span, [each.key for each in watched], outline)
     past.is_outline = _minds_silence(terms)
-    life = Life(terms, watched, outline)
-    await async_run_cancellable(hass, partial(_tell, past, life))
+    replay = FleetReplay(terms, watched, outline)
+    await async_run_cancellable(hass, partial(_tell, past, replay))
     if not past.known():
         past.flaw = lack_of_rows(hass, watched)
     return past
 
 
-def _tell(past: Past, life: Life, cancelled: Event) -> None:
+def _tell(past: Past, replay: FleetReplay, cancelled: Event) -> None:
     """Turn a fleet's news into a counter's inputs."""
     # These are made once, as the garbage collector would have to visit each of them.
     candidate, unbroken = cache(Candidate), cache(Unbroken)
     joined, left_out = dict(past.known()), past.left_out
-    for wall, news, cause in life.news(cancelled):
+    for wall, news, cause in replay.news(cancelled):
         if (key := news.key) in left_out:
             continue
         at = max(wall, past.covered_from)

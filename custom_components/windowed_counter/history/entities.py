@@ -25,7 +25,7 @@ from ..sources.target import Target
 from ..sources.units import convert
 from .jobs import async_query, only_recorded
 from .past import Past
-from .timeline import outages_between
+from .timeline import downtimes_between
 
 if TYPE_CHECKING:
     from sqlalchemy import Connection
@@ -99,7 +99,7 @@ def _read(
     by_number = {number: readers[name] for number, name in numbers.items()}
     with_attributes = any(reader.needs_attributes for reader in readers.values())
     turns = deque(read_turns(database, start))
-    past.outages = outages_between(turns, past.start, past.end)
+    past.downtimes = downtimes_between(turns, past.start, past.end)
     turns.append(Turn(inf, "running"))
     stage: Stage = "running"
     agenda = _Agenda(past.end)
@@ -270,5 +270,5 @@ class _Reader:
                 # What was written and repeated within one start-up never counted.
                 past.hides_repeats = past.hides_repeats or not any(
                     began <= row[1] * 1000 and at < ended
-                    for began, ended in past.outages
+                    for began, ended in past.downtimes
                 )

@@ -22,7 +22,7 @@ from ..sources.member import units_of_bounds
 from .devices import async_read_devices, grain_of
 from .entities import async_read_entities
 from .past import Past, replayable_source
-from .verdicts import Known, async_gather
+from .verdicts import KnownDevices, async_gather
 
 DEFAULT_DURATION: Final = 7 * DAY
 
@@ -68,7 +68,7 @@ async def async_read_own_past(
     )
 
 
-class Reading:
+class PastCache:
     """The history behind a preview or a tuning, read only as often as needed."""
 
     def __init__(self, hass: HomeAssistant) -> None:
@@ -99,10 +99,10 @@ class Reading:
             read = partial(async_read_past, self._hass, options, None, span, {})
         return await self._async_once(need, read)
 
-    async def async_known(self, source: DeviceSource, terms: Terms) -> Known:
+    async def async_known(self, source: DeviceSource, terms: Terms) -> KnownDevices:
         """Return what a counter that judges devices has to go by."""
         read = partial(async_gather, self._hass, source, terms)
-        return await self._async_once((Known, grain_of(terms)), read)
+        return await self._async_once((KnownDevices, grain_of(terms)), read)
 
     def close(self) -> None:
         """Stop reading, and forget what has been read."""

@@ -12,18 +12,18 @@ from ..runner.clock import wall_time
 from ..runtime.runtime import Runtime
 from ..settings.errors import CounterError
 from ..settings.options import Options
-from .fetch import Reading
+from .fetch import PastCache
 from .gap import Gap, async_draw_lessons
 from .jobs import async_run_cancellable
 
 
 async def async_starts_on(
-    hass: HomeAssistant, options: Options, runtime: Runtime | None, reading: Reading
+    hass: HomeAssistant, options: Options, runtime: Runtime | None, cache: PastCache
 ) -> bool:
     """Return the first verdict under these options. A new counter has no runtime."""
     past = None
     with suppress(CounterError):
-        past = await reading.async_past(options, runtime)
+        past = await cache.async_past(options, runtime)
     if runtime and _may_keep_counts(runtime, options):
         runtime.refresh()
         twin = rehearsal.after_edit(runtime.counter, options.settings, options.has_past)
@@ -39,10 +39,10 @@ async def async_starts_on(
     ends = twin.coverage.gap_ends
     if past and ends is not None and past.end < ends + twin.wall_offset:
         # The form has been open for so long that the gap ends after the cached past.
-        reading.close()
+        cache.close()
         past = None
         with suppress(CounterError):
-            past = await reading.async_past(options, runtime)
+            past = await cache.async_past(options, runtime)
     if past and ends is not None:
         twin.take(twin.now, Members(past.known_from))
         job = partial(Gap(twin).replay, past)

@@ -25,7 +25,7 @@ from ..sources.target import Target
 from ..sources.units import convert
 from .fetch import async_read_own_past
 from .jobs import async_run_cancellable
-from .outline import Outline, Question, async_read_outline
+from .outline import Outline, OutlineRequest, async_read_outline
 from .past import Past, replayable_source
 
 
@@ -130,7 +130,9 @@ async def _async_read_outline(
         for each in members
         if not target.counts_launches(each, source.wanted)
     }
-    outline = await async_read_outline(hass, Question(span, keys, keys, compares=True))
+    outline = await async_read_outline(
+        hass, OutlineRequest(span, keys, keys, compares=True)
+    )
     past = Past.outlined(span, members, outline)
     await async_run_cancellable(hass, partial(_add_changes, past, outline))
     return past

@@ -15,7 +15,7 @@ from homeassistant.core import HomeAssistant
 from ..engine.model import MINUTE
 from ..fleet.model import GONE, NO_VALUE, Changed, Input, Resumed, Wrote
 from .jobs import async_query, only_recorded
-from .timeline import outages_between
+from .timeline import downtimes_between
 
 if TYPE_CHECKING:
     from sqlalchemy import Connection
@@ -34,7 +34,7 @@ def grain_for(window: int) -> int:
 
 
 @dataclass(frozen=True, slots=True)
-class Question:
+class OutlineRequest:
     """What is to be read between two wall times."""
 
     span: tuple[int, int]
@@ -60,7 +60,7 @@ class Outline:
     start: int
     end: int
     # The times between which Home Assistant was down, stopping or starting.
-    outages: list[tuple[int, int]] = field(default_factory=list)
+    downtimes: list[tuple[int, int]] = field(default_factory=list)
     # For each key that has rows, the time from which they tell of it.
     known_from: dict[str, int] = field(default_factory=dict)
     # A change is kept as its entity's ID and a number. A hundred thousand objects would
@@ -110,10 +110,10 @@ def _live_states(hass: HomeAssistant, entity_ids: Collection[str]) -> dict[str, 
     }
 
 
-async def async_read_outline(hass: HomeAssistant, question: Question) -> Outline:
+async def async_read_outline(hass: HomeAssistant, request: OutlineRequest) -> Outline:
     """Read the rows. An entity that has none is known by its present state."""
-    recorded = only_recorded(hass, question.keys)
-    reader = _Reader(question, _live_states(hass, question.keys))
+    recorded = only_recorded(hass, request.keys)
+    reader = _Reader(request, _live_states(hass, request.keys))
     await async_query(hass, partial(reader.read, recorded))
     return reader.outline
 
@@ -163,16 +163,16 @@ type _Found = tuple[int, Wrote | str, int]
 class _Reader:
     """Makes an outline, one stretch after another."""
 
-    def __init__(self, question: Question, live: dict[str, _Live]) -> None:
-        self.outline = Outline(*question.span)
-        self._question, self._live = question, live
+    def __init__(self, request: OutlineRequest, live: dict[str, _Live]) -> None:
+        self.outline = Outline(*request.span)
+        self._request, self._live = request, live
         # By the recorder's numbers for them: the entities, and the keys of the voices.
         self._entity_ids: dict[int, str] = {}
         self._voices: dict[int, str] = {}
         # The entities whose next row is wanted, whatever it holds.
         self._followed: set[int] = set()
         # The entities whose latest input has held a value.
-        self._valued = set(question.keys)
+        self._valued = set(request.keys)
         # What is known without a row of its own, oldest first.
         self._unwritten: deque[tuple[int, Wrote]] = deque()
 
@@ -180,25 +180,25 @@ class _Reader:
         """Read the rows of those entities that are recorded."""
         from .database import ask, read_numbers, read_oldest, read_turns, summary_query
 
-        outline, question = self.outline, self._question
+        outline, request = self.outline, self._request
         # Rows that have been purged must not pass for a silence.
         outline.start = min(max(outline.start, read_oldest(database) or 0), outline.end)
-        turns = read_turns(database, question.span[0] / 1000)
-        outline.outages = outages_between(turns, outline.start, outline.end)
+        turns = read_turns(database, request.span[0] / 1000)
+        outline.downtimes = downtimes_between(turns, outline.start, outline.end)
         self._entity_ids = read_numbers(database, recorded)
         for number, entity_id in self._entity_ids.items():
-            if entity_id in question.links:
+            if entity_id in request.links:
                 self._followed.add(number)
-            elif entity_id in question.voices:
-                self._voices[number] = question.keys[entity_id]
+            elif entity_id in request.voices:
+                self._voices[number] = request.keys[entity_id]
         self._begin(self._read_beginnings(database))
-        query = summary_query(self._entity_ids, filter(None, _ODD), question.compares)
+        query = summary_query(self._entity_ids, filter(None, _ODD), request.compares)
         rows_from = min(outline.known_from.values(), default=outline.end + 1)
-        for stretch, is_outage in self._stretches():
+        for stretch, is_downtime in self._stretches():
             if cancelled.is_set():
                 return
-            if is_outage:
-                self._read_outage(database, stretch)
+            if is_downtime:
+                self._read_downtime(database, stretch)
                 continue
             found = list[_Found](self._unwritten_before(stretch[1]))
             if stretch[1] > rows_from:
@@ -231,7 +231,7 @@ class _Reader:
         for number, entity_id in entity_ids.items():
             since, state = beginnings.get(entity_id, (outline.end + 1, None))
             if since <= outline.end:
-                key, known = self._question.keys[entity_id], outline.known_from
+                key, known = self._request.keys[entity_id], outline.known_from
                 known[key] = min(since, known.get(key, since))
             if state in _ODD:
                 self._followed.add(number)
@@ -260,19 +260,19 @@ class _Reader:
             yield *self._unwritten.popleft(), 0
 
     def _stretches(self) -> Iterator[tuple[Stretch, bool]]:
-        """Cut the time into stretches, and say of each whether it is outage."""
-        outline, question = self.outline, self._question
+        """Cut the time into stretches, and say of each whether it is downtime."""
+        outline, request = self.outline, self._request
         time, end = outline.start, outline.end + 1
-        for began, ended in [*outline.outages, (end, end)]:
-            fine = min(max(time, question.fine_from), began)
-            edges = [*range(time, fine, COARSEST), *range(fine, began, question.grain)]
+        for began, ended in [*outline.downtimes, (end, end)]:
+            fine = min(max(time, request.fine_from), began)
+            edges = [*range(time, fine, COARSEST), *range(fine, began, request.grain)]
             for stretch in pairwise([*edges, began]):
                 yield stretch, False
             if began < end:
                 yield (max(time, began), ended + 1), True
             time = ended + 1
 
-    def _read_outage(self, database: Connection, stretch: Stretch) -> None:
+    def _read_downtime(self, database: Connection, stretch: Stretch) -> None:
         """Hold back what was written while Home Assistant stopped and started."""
         states: dict[str, str | None] = {
             wrote.entity_id: wrote.state
@@ -294,7 +294,7 @@ class _Reader:
             entity_id = self._entity_ids[number]
             if state in _ODD:
                 self._followed.add(number)
-            elif entity_id not in self._question.links:
+            elif entity_id not in self._request.links:
                 self._followed.discard(number)
             yield number, time, Wrote(entity_id, state, state is None, before)
 
@@ -315,7 +315,7 @@ class _Reader:
             else:
                 bursts[key] = _Burst(entity_ids[number], first, last, count)
         if unusual:
-            keys = {self._question.keys[entity_ids[number]] for number in unusual}
+            keys = {self._request.keys[entity_ids[number]] for number in unusual}
             unusual.update(number for number, key in voices.items() if key in keys)
             bursts = {key: burst for key, burst in bursts.items() if key not in keys}
             yield from self._thin_out(self._read_values(database, stretch, unusual))
@@ -328,14 +328,14 @@ class _Reader:
         Such a row may be a device's going or return. So what it changed while it was
         away never takes the place of a change that shows that it works.
         """
-        question = self._question
+        request = self._request
         bursts: dict[str, tuple[_Burst, dict[int, int]]] = {}
         for number, time, wrote in values:
             entity_id, state, _, before = wrote
-            key = question.keys[entity_id]
-            is_telling = state in _ODD or before in _ODD or entity_id in question.links
+            key = request.keys[entity_id]
+            is_telling = state in _ODD or before in _ODD or entity_id in request.links
             is_repeat = state is not None and state == before
-            if is_repeat and (is_telling or question.compares):
+            if is_repeat and (is_telling or request.compares):
                 continue
             if is_telling:
                 if key in bursts:

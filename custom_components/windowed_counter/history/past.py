@@ -7,7 +7,7 @@ from homeassistant.util import dt as dt_util
 
 from ..engine.inputs import Blindness, Input
 from ..engine.model import Settings
-from ..engine.replay import Inputs
+from ..engine.replay import TimedInputs
 from ..engine.rules import RULES
 from ..settings.errors import CounterError
 from ..settings.options import DeviceSource, EntitySource, Options
@@ -24,7 +24,7 @@ class Past:
     end: int
     # When the first row of any member was written, if that is after the start.
     covered_from: int
-    inputs: Inputs
+    inputs: TimedInputs
     # For each member of the target, the time from which all that it did is known.
     known_from: dict[str, int]
     # The members of the target that have no usable row.
@@ -32,7 +32,7 @@ class Past:
     # What each member's detector knew at the end.
     memories: dict[str, Memory] = field(default_factory=dict)
     # The times between which Home Assistant was down, stopping or starting.
-    outages: list[tuple[int, int]] = field(default_factory=list)
+    downtimes: list[tuple[int, int]] = field(default_factory=list)
     # Why a backtest would mislead. A counter can still take the counts that there are.
     flaw: CounterError | None = None
     # True if an entity repeated a value that counts. The recorder keeps no row for a
@@ -48,7 +48,7 @@ class Past:
     def empty(cls, span: tuple[int, int], members: Collection[str]) -> Past:
         """Return a past that knows nothing yet."""
         start, end = span
-        inputs = Inputs(start, end, zone=dt_util.get_default_time_zone())
+        inputs = TimedInputs(start, end, zone=dt_util.get_default_time_zone())
         return cls(start, end, end, inputs, dict.fromkeys(members, end), set(members))
 
     @classmethod
@@ -57,7 +57,7 @@ class Past:
     ) -> Past:
         """Return a past that knows what an outline covers, but has no inputs yet."""
         past = cls.empty(span, members)
-        past.outages = outline.outages
+        past.downtimes = outline.downtimes
         past.known_from |= outline.known_from
         past.left_out -= outline.known_from.keys()
         past.covered_from = min(past.known_from.values(), default=past.end)
@@ -75,8 +75,8 @@ class Past:
         ]
 
     def weave(self, signals: list[tuple[int, Input]]) -> None:
-        """Put these signals among the inputs, and those of the outages."""
-        for began, ended in self.outages:
+        """Put these signals among the inputs, and those of the downtimes."""
+        for began, ended in self.downtimes:
             signals += [(began, Blindness(True)), (ended, Blindness(False))]
         self.inputs.weave(signals)
 
@@ -89,10 +89,10 @@ class Past:
     ) -> Timeline:
         """Return the time of a counter whose clock showed `moment` at a wall time.
 
-        A clock that stands still in outages also does so in the counter's own `pauses`.
+        A clock that stops for downtime also stops for the counter's own `pauses`.
         """
-        outages = [*self.outages, *pauses] if RULES[settings.rule].watches else []
-        return Timeline.showing(moment, wall, outages)
+        downtimes = [*self.downtimes, *pauses] if RULES[settings.rule].watches else []
+        return Timeline.showing(moment, wall, downtimes)
 
 
 def replayable_source(options: Options) -> EntitySource | DeviceSource:

@@ -1,4 +1,4 @@
-"""Takes the outage out of the past, for the rule for which it does not pass."""
+"""Takes the downtime out of the past, for the rule for which it does not pass."""
 
 from array import array
 from bisect import bisect_left, bisect_right
@@ -6,35 +6,35 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from ..engine.replay import Inputs
+from ..engine.replay import TimedInputs
 
 if TYPE_CHECKING:
     from .database import Turn
 
 
-def outages_between(
+def downtimes_between(
     turns: Iterable[Turn], start: int, end: int
 ) -> list[tuple[int, int]]:
     """Return the wall times between which Home Assistant was not running."""
-    outages, began = [], None
+    downtimes, began = [], None
     for turn in turns:
         at = round(min(turn.time * 1000, end))
         if turn.stage != "running":
             began = began or at
         elif began:
             if at >= start:
-                outages.append((max(began, start), at))
+                downtimes.append((max(began, start), at))
             began = None
-    return [*outages, (max(began, start), end)] if began else outages
+    return [*downtimes, (max(began, start), end)] if began else downtimes
 
 
 class Timeline:
-    """Turns wall times into the time of a counter that stood still in each outage."""
+    """Turns wall times into the time of a counter that stood still in each downtime."""
 
-    def __init__(self, outages: Iterable[tuple[int, int]], shift: int = 0) -> None:
-        # For each outage: when it began and ended, and the counter's time during it.
+    def __init__(self, downtimes: Iterable[tuple[int, int]], shift: int = 0) -> None:
+        # For each downtime: when it began and ended, and the counter's time during it.
         self._begins, self._ends, self._moments = [0], [0], [shift]
-        for begin, end in sorted(outages):
+        for begin, end in sorted(downtimes):
             if begin < self._ends[-1]:
                 self._ends[-1] = max(self._ends[-1], end)
                 continue
@@ -44,10 +44,10 @@ class Timeline:
 
     @classmethod
     def showing(
-        cls, moment: int, wall: int, outages: Collection[tuple[int, int]]
+        cls, moment: int, wall: int, downtimes: Collection[tuple[int, int]]
     ) -> Timeline:
         """Return the time of a counter whose clock showed `moment` at a wall time."""
-        return cls(outages, moment - cls(outages).from_wall(wall))
+        return cls(downtimes, moment - cls(downtimes).from_wall(wall))
 
     def from_wall(self, wall: int) -> int:
         """Return the counter's time at a wall time."""
@@ -59,7 +59,7 @@ class Timeline:
         last = bisect_left(self._moments, moment) - 1
         return self._ends[last] + moment - self._moments[last]
 
-    def convert(self, inputs: Inputs) -> Inputs:
+    def convert(self, inputs: TimedInputs) -> TimedInputs:
         """Return inputs that were timed by the wall, in the counter's time."""
         if self._moments == [0]:
             return inputs

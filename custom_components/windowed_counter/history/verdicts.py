@@ -19,7 +19,7 @@ from ..settings.options import DeviceSource
 from ..settings.wording import translate, translate_number
 from ..sources.names import list_names, name_of_key
 from .devices import (
-    Life,
+    FleetReplay,
     async_read_rows,
     async_read_to_study,
     lack_of_rows,
@@ -33,7 +33,7 @@ _MOST_NAMED: Final = 3
 
 
 @dataclass(frozen=True, slots=True)
-class Known:
+class KnownDevices:
     """The watched devices, and what a new counter will know of their past."""
 
     watched: list[Profile]
@@ -42,7 +42,7 @@ class Known:
 
 async def async_gather(
     hass: HomeAssistant, source: DeviceSource, terms: Terms
-) -> Known:
+) -> KnownDevices:
     """Read the past until now. Without a recorder, the present is all there is."""
     watched, end = watched_by(hass, source), wall_time()
     try:
@@ -52,14 +52,14 @@ async def async_gather(
         states = filter(None, map(hass.states.get, entity_ids))
         outline = Outline(end, end)
         outline.add(end, Resumed({each.entity_id: each.state for each in states}))
-    return Known(watched, outline)
+    return KnownDevices(watched, outline)
 
 
 async def async_first_day(
-    hass: HomeAssistant, terms: Terms, known: Known
+    hass: HomeAssistant, terms: Terms, known: KnownDevices
 ) -> tuple[str, dict[str, Any]]:
     """Return what a new counter will say, in words and in figures."""
-    replay = Life(terms, known.watched, known.outline)
+    replay = FleetReplay(terms, known.watched, known.outline)
     alerts, devices = (await async_run_cancellable(hass, replay.live)).overview(
         replay.now
     )
@@ -93,7 +93,9 @@ async def async_backtest_verdicts(
         raise lack_of_rows(hass, watched)
     # A device without rows would seem to have been silent all along.
     left_out = {each.key for each in watched} - known_from.keys()
-    replay = Life(terms, [each for each in watched if each.key in known_from], outline)
+    replay = FleetReplay(
+        terms, [each for each in watched if each.key in known_from], outline
+    )
     episodes = await async_run_cancellable(hass, partial(_episodes, replay, span))
     triggers = Counter(each.key for each in episodes)
     silences = {
@@ -144,7 +146,9 @@ class _Episode:
     ended: int
 
 
-def _episodes(replay: Life, span: tuple[int, int], cancelled: Event) -> list[_Episode]:
+def _episodes(
+    replay: FleetReplay, span: tuple[int, int], cancelled: Event
+) -> list[_Episode]:
     """Return the episodes that began within a span. An open one ends with it."""
     episodes, open_ones = [], dict[str, _Episode]()
     for wall, news, _ in replay.news(cancelled):
