@@ -8,7 +8,7 @@ import pytest
 
 from custom_components.windowed_counter.engine.inputs import Joined
 from custom_components.windowed_counter.engine.model import DAY, HOUR, Settings
-from custom_components.windowed_counter.engine.replay import (
+from custom_components.windowed_counter.engine.what_if.replay import (
     Density,
     Replay,
     TimedInputs,

@@ -12,7 +12,7 @@ from custom_components.windowed_counter.engine.model import (
     Candidate,
     Settings,
 )
-from custom_components.windowed_counter.engine.replay import TimedInputs, study
+from custom_components.windowed_counter.engine.what_if.replay import TimedInputs, study
 
 
 @pytest.mark.parametrize(

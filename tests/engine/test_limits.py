@@ -4,7 +4,7 @@ from threading import Event
 
 from custom_components.windowed_counter.engine.inputs import Listening, Renamed
 from custom_components.windowed_counter.engine.model import DAY, Limits, Settings
-from custom_components.windowed_counter.engine.replay import Replay, TimedInputs
+from custom_components.windowed_counter.engine.what_if.replay import Replay, TimedInputs
 
 from .test_counter import Subject, candidate
 

@@ -7,7 +7,7 @@ from unittest.mock import patch
 import pytest
 from pytest_homeassistant_custom_component.common import CLIENT_ID
 
-from custom_components.windowed_counter.engine.replay import TimedInputs
+from custom_components.windowed_counter.engine.what_if.replay import TimedInputs
 from custom_components.windowed_counter.history import database
 from devtools.instance import wait_for
 

@@ -9,8 +9,8 @@ from homeassistant.core import HomeAssistant
 
 from ..engine.inputs import BrokenRow
 from ..engine.model import Settings, WindowMode
-from ..engine.replay import Density, Replay
 from ..engine.rules import RULES
+from ..engine.what_if.replay import Density, Replay
 from ..engine.windows import CALENDAR_MODES, LENGTHLESS_MODES
 from ..runner.clock import as_iso, wall_time
 from ..runtime.runtime import Runtime

@@ -6,8 +6,8 @@ from functools import partial
 from homeassistant.core import HomeAssistant
 from homeassistant.util import dt as dt_util
 
-from ..engine import rehearsal
 from ..engine.inputs import Filled, Learnt, Listening, Members
+from ..engine.what_if import rehearsal
 from ..runner.clock import wall_time
 from ..runtime.runtime import Runtime
 from ..settings.errors import CounterError

@@ -15,8 +15,8 @@ from ..engine.detectors.follower import Filter, detector_for
 from ..engine.habit import REMEMBERS
 from ..engine.inputs import Joined, Unbroken
 from ..engine.model import DAY, HOUR, Candidate
-from ..engine.replay import Replay, study
 from ..engine.watch import Watch
+from ..engine.what_if.replay import Replay, study
 from ..fleet.model import NO_VALUE, Changed, Wrote
 from ..runtime.runtime import Runtime
 from ..settings.errors import CounterError

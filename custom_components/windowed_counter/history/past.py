@@ -7,8 +7,8 @@ from homeassistant.util import dt as dt_util
 
 from ..engine.inputs import Blindness, Input
 from ..engine.model import Settings
-from ..engine.replay import TimedInputs
 from ..engine.rules import RULES
+from ..engine.what_if.replay import TimedInputs
 from ..settings.errors import CounterError
 from ..settings.options import DeviceSource, EntitySource, Options
 from ..sources.sink import Memory

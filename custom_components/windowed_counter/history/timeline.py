@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from ..engine.replay import TimedInputs
+from ..engine.what_if.replay import TimedInputs
 
 if TYPE_CHECKING:
     from .database import Turn

@@ -4,12 +4,12 @@ from copy import deepcopy
 from dataclasses import replace
 from datetime import tzinfo
 
-from .counter import Counter
-from .coverage import Coverage
-from .hearing import Hearing
-from .inputs import Restarted, Restored
-from .model import Settings
-from .snapshot import Snapshot
+from ..counter import Counter
+from ..coverage import Coverage
+from ..hearing import Hearing
+from ..inputs import Restarted, Restored
+from ..model import Settings
+from ..snapshot import Snapshot
 
 
 def after_edit(live: Counter, settings: Settings, has_past: bool) -> Counter:

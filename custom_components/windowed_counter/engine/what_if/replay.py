@@ -16,13 +16,13 @@ from operator import itemgetter
 from threading import Event
 from typing import Final
 
-from .counter import Counter
-from .cycles import Cycle
-from .inputs import ClockSet, Filled, Input, Joined, Unbroken
-from .marks import Marks, new_marks
-from .model import NEVER, USUAL_LIMITS, Candidate, EventType, Fields, Limits, Settings
-from .watch import Watch
-from .windows import AutomaticWindow, window_of
+from ..counter import Counter
+from ..cycles import Cycle
+from ..inputs import ClockSet, Filled, Input, Joined, Unbroken
+from ..marks import Marks, new_marks
+from ..model import NEVER, USUAL_LIMITS, Candidate, EventType, Fields, Limits, Settings
+from ..watch import Watch
+from ..windows import AutomaticWindow, window_of
 
 _BATCH: Final = 2000
 
