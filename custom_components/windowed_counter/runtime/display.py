@@ -7,7 +7,6 @@ from typing import Any, Final, NamedTuple
 from homeassistant.core import Context
 from homeassistant.util import dt as dt_util
 
-from ..engine.budget import Budget
 from ..engine.counter import Counter
 from ..engine.cycles import Cycle
 from ..engine.model import DAY, MINUTE, NEVER, SECOND, EventType, Fields
@@ -16,6 +15,7 @@ from ..runner.clock import as_datetime, as_iso
 from ..runner.envelope import KEYS_LISTED
 from ..runner.repairs import Repairs
 from ..settings.options import Countdown
+from ..storage.budget import Budget
 from .total import Reading, Total
 
 # What ends, worded for a clock time and for a countdown.

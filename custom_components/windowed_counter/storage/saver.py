@@ -17,9 +17,9 @@ from homeassistant.core import HomeAssistant, callback
 from homeassistant.helpers.singleton import singleton
 
 from ..const import DOMAIN
-from ..engine.budget import Budget
 from ..engine.model import EventType, Fields, Record, Settings
 from ..settings.errors import Problems
+from .budget import Budget
 from .journal import Journal
 from .pause import backup_pause
 

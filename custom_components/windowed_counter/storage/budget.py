@@ -1,4 +1,4 @@
-"""A token bucket, for work that may come in bursts but must not go on at that pace."""
+"""A token bucket, for writes that may come in bursts but must not keep that pace."""
 
 from math import inf
 
