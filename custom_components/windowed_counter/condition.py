@@ -15,7 +15,7 @@ from homeassistant.helpers.template import Template
 from homeassistant.helpers.typing import ConfigType, TemplateVarsType
 
 from .const import DOMAIN
-from .inline.at_most import AtMost
+from .inline.at_most import AtMostCondition
 from .runtime.lookup import counters_in
 from .settings.errors import CounterError
 from .settings.values import parse_key
@@ -73,4 +73,4 @@ def _error(cause: Any) -> ConditionErrorMessage:
 
 async def async_get_conditions(hass: HomeAssistant) -> dict[str, type[Condition]]:
     """Return the conditions by name."""
-    return {"would_count": WouldCount, "at_most": AtMost}
+    return {"would_count": WouldCount, "at_most": AtMostCondition}

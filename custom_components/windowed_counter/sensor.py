@@ -14,7 +14,7 @@ from .entity import StatusEntity, add_or_remove
 from .runner.clock import as_datetime
 from .runtime.display import Status
 from .runtime.runtime import Runtime, WindowedCounterConfigEntry
-from .runtime.total import Reading
+from .runtime.total import ShownCount
 
 PARALLEL_UPDATES = 0
 
@@ -80,7 +80,7 @@ class StatusSensor(StatusEntity[tuple[str, dict[str, Any]]], SensorEntity):
         return status.state, status.attributes
 
 
-class CountSensor(StatusEntity[Reading], SensorEntity):
+class CountSensor(StatusEntity[ShownCount], SensorEntity):
     """The live count. See `runtime/total.py` for when and how it is a total."""
 
     _attr_translation_key = "count"
@@ -111,8 +111,8 @@ class CountSensor(StatusEntity[Reading], SensorEntity):
         return None if self._shown[1] is None else as_datetime(self._shown[1])
 
     @override
-    def _part(self, status: Status) -> Reading:
-        return status.reading
+    def _part(self, status: Status) -> ShownCount:
+        return status.count
 
     @callback
     @override

@@ -23,9 +23,9 @@ from ..settings.errors import CounterError, InvalidValue
 from ..settings.options import parse_key_template, parse_settings
 from ..settings.values import MAX_COUNT_LIMIT, parse_text
 from ..sources.triggers import key_from_text
+from .checks import Check
 from .counters import InlineCounter, async_inline_counters
 from .options import async_validate, check_window, name_for, window_in
-from .runs import Check
 
 _RUNS_REMEMBERED: Final = 256
 
@@ -120,7 +120,7 @@ def _parse_settings(options: Mapping[str, Any]) -> Settings:
     return settings
 
 
-class AtMost(Condition):
+class AtMostCondition(Condition):
     """Passes while its allowance has a free place, and then takes that place."""
 
     @classmethod

@@ -16,7 +16,7 @@ from ..runner.envelope import KEYS_LISTED
 from ..runner.repairs import Repairs
 from ..settings.options import Countdown
 from ..storage.budget import Budget
-from .total import Reading, Total
+from .total import ShownCount, Total
 
 # What ends, worded for a clock time and for a countdown.
 _COOLDOWN: Final = ("Cooldown ends at", "Cooldown:")
@@ -33,7 +33,7 @@ class Status(NamedTuple):
     # The keys that are in an episode, or None if there is no episode.
     active_keys: list[str] | None
     # What the count sensor shows.
-    reading: Reading
+    count: ShownCount
 
 
 def shown_state(counter: Counter) -> str:
@@ -42,7 +42,7 @@ def shown_state(counter: Counter) -> str:
 
 
 def build_status(
-    counter: Counter, countdown: Countdown, problem: str | None, reading: Reading
+    counter: Counter, countdown: Countdown, problem: str | None, count: ShownCount
 ) -> Status:
     """Describe a counter by the cycle that most deserves attention."""
     settings, window, cycle = counter.settings, counter.window, counter.cycle()
@@ -77,7 +77,7 @@ def build_status(
         shown_state(counter),
         attributes,
         list(islice(filter(None, active), KEYS_LISTED)) if active else None,
-        reading,
+        count,
     )
 
 
@@ -157,8 +157,8 @@ class Display:
 
     def describe(self) -> Status:
         """Return the status as it is now, whether or not it has been shown."""
-        problem, reading = self._repairs.problem, self.total.reading()
-        return build_status(self._counter, self._countdown, problem, reading)
+        problem, count = self._repairs.problem, self.total.shown()
+        return build_status(self._counter, self._countdown, problem, count)
 
     def heard(self, event: EventType, cycle: Cycle, fields: Fields) -> None:
         """Take note of an event, for the next call of `changed`."""

@@ -13,10 +13,10 @@ from ..engine.cycles import Cycle
 from ..engine.model import EventType, Fields
 from ..engine.windows import CalendarWindow
 
-type Reading = tuple[int | None, int | None]
+type ShownCount = tuple[int | None, int | None]
 """The count sensor's value, if it is known, and the wall time of its `last_reset`."""
 
-# Nothing takes the readings away while the sensor is disabled.
+# Nothing takes these values away while the sensor is disabled.
 _MOST_WAITING: Final = 1000
 
 
@@ -28,8 +28,8 @@ class Total:
             not counter.settings.is_separate
         )
         self.since: int | None = None
-        # The sensor must show these readings before the present one.
-        self.earlier: deque[Reading] = deque(maxlen=_MOST_WAITING)
+        # The sensor must show these values before the present one.
+        self.earlier: deque[ShownCount] = deque(maxlen=_MOST_WAITING)
         self._counter = counter
         # This is None until the sensor has had its first value.
         self._count: int | None = None
@@ -48,7 +48,7 @@ class Total:
                 self._follow(fields["live_count"])
             self._follow(cycle.count, event == "windowexpired")
 
-    def reading(self) -> Reading:
+    def shown(self) -> ShownCount:
         """Return what the sensor should show now."""
         counter = self._counter
         if not self.is_total:
