@@ -161,7 +161,9 @@ async def _async_act(call: ServiceCall) -> ServiceResponse:
     counters = _counters_for(call, user)
     steps = {each.entity_id: _prepare(each, call, counters) for each in counters}
     with ExitStack() as stack:
-        # The last counter's events come first, as by then the others have had theirs.
+        # Events are held back until every counter has taken the command, so that an
+        # automation which answers one finds all counters changed. The last counter need
+        # not wait.
         for runtime in counters[:-1]:
             stack.enter_context(runtime.holding_back())
         answers = {entity_id: step() for entity_id, step in steps.items()}

@@ -59,7 +59,8 @@ if TYPE_CHECKING:
 
 _LOGGER = logging.getLogger(__name__)
 
-# A report is saved within this time. What a kill loses is not taken for silence.
+# A report is saved within this time. After a kill, the time since the last save does
+# not count as silence.
 _SAVES_EVERY: Final = 10 * MINUTE
 # A recorder that is stuck must not keep devices unwatched for longer than this.
 _LONGEST_STUDY_SECONDS: Final = 1800

@@ -19,6 +19,10 @@ A cycle with nothing left in it is forgotten, unless the rule keeps it. The `Win
 says when counts expire, `Hearing` which sources can be heard, and `Coverage` how far
 back the counter knows.
 
+A rule answers with a pulse, which is a trigger that stands alone, or with an episode,
+which lasts from a `triggered` event to a `cleared` one. Only `_begin_episode` and
+`_end_episode` fire those two for an episode. `episode.py` says what can hold one open.
+
 The counter has no clock. Its caller gives the time with each input, and calls
 `advance` when `due` has come. Each event goes to the listener, with its cycle as it
 stands just after that event. The listener copies what it needs, and must not give the
@@ -96,7 +100,8 @@ class Counter:
         self.hearing = Hearing(settings.is_separate)
         # The keys that were counted within the minimum gap.
         self.recent = RecentKeys()
-        # This one is a wall time, so that setting the clock does not move it.
+        # When the last trigger was. It is a wall time, so that it stays true if the
+        # counter's own clock stands still.
         self.last_triggered: int | None = None
         # The counter's time and the wall time of the last count.
         self.last_count: Sequence[int] = ()
@@ -123,17 +128,24 @@ class Counter:
 
     @property
     def needs_key(self) -> bool:
-        """Return whether a candidate with no key would begin a watch of nobody."""
+        """Return whether each candidate must have a key.
+
+        A counter that watches each key for silence would otherwise wait for ever for
+        the empty key to come again.
+        """
         return self.settings.is_separate and self.rule.watches
 
     @property
     def in_force(self) -> InForce:
-        """Return what the counter goes by."""
+        """Return the rule, the window and the grouping as they are now."""
         return InForce(self.rule, self.window, self.settings.grouping)
 
     @property
     def doubt(self) -> Doubt | None:
-        """Return how to tell a cached value, if values are taken for signs of life."""
+        """Return a test for values that may come from a cache, if that matters.
+
+        It matters to a rule that takes each report for a sign of life.
+        """
 
         def is_doubtful(came_back: float, at: float) -> bool:
             span = min(_LONGEST_DOUBT, self.window.length / 10)
@@ -153,7 +165,7 @@ class Counter:
         return nsmallest(number, self.cycles.values(), key=self.rank)
 
     def state_of(self, cycle: Cycle) -> State:
-        """Return a cycle's phase, or the rule's verdict if it has one."""
+        """Return `active` or `full` if a cycle is either, and otherwise its phase."""
         if cycle.episode:
             return "active"
         return "full" if self.rule.is_full(cycle.count) else cycle.counts.phase
@@ -163,7 +175,7 @@ class Counter:
         return "active" if self.cycles.active else self.state_of(self.cycle())
 
     def shown_count(self) -> int:
-        """Return the worst cycle's count or, with no limit to rank by, the sum."""
+        """Return the highest or lowest count, or the sum for a rule with no limit."""
         if self.settings.is_judged:
             return len(self.active)
         return self.cycle().count if self.count_limit else self.cycles.count_all()
@@ -184,7 +196,7 @@ class Counter:
         return "limit" if self.rule.is_full(count) or count >= MAX_COUNT else None
 
     def waits_for(self, cycle: Cycle) -> Wait | None:
-        """Return what holds an episode whose count has fallen far enough."""
+        """Return why an episode goes on although its count is low enough to end it."""
         episode, rule = cycle.episode, self.rule
         if not (episode and rule.holds_episodes) or rule.stays_on(cycle.count):
             return None
@@ -201,7 +213,8 @@ class Counter:
     def next_change(self) -> tuple[int, Cycle]:
         """Return when time alone will change the state, and the deciding cycle."""
         state = self.state()
-        # One silent key turns a watch on. Any other state lasts while a key is in it.
+        # A counter that watches for silence turns on as soon as its first key does. Any
+        # other state lasts until the last key has left it.
         is_watching = self.rule.watches and not self.active
         changes = [
             (self.next_change_of(cycle), cycle)
@@ -230,7 +243,8 @@ class Counter:
             case inputs.ClockSet(wall_offset, zone):
                 self._follow_clock(now, wall_offset, zone)
             case _:
-                # The three above set the clock, so only the others can go by it.
+                # Any other input leaves the clock as it is, so whatever is due by now
+                # can happen first.
                 self.advance(now)
                 self._apply(item)
         return None
@@ -306,7 +320,8 @@ class Counter:
             return
         window = self.window
         if now >= window.deadline:
-            # The period's count is kept before it expires, unless another has passed.
+            # A calendar period is over, so its count becomes the previous count. If a
+            # whole period has passed since, that one had no counts.
             self.previous_count = (
                 self.shown_count() if window.has_just_ended(now) else 0
             )
@@ -315,7 +330,7 @@ class Counter:
         if self.previous_count:
             window.begin(now)
         if self.next_heartbeat <= now:
-            # One beat stands for all that a stall made it miss.
+            # After a stall, one heartbeat is fired, and not all that were missed.
             period, missed = self.settings.heartbeat, now - self.next_heartbeat
             self.next_heartbeat = now + period - missed % period
             self._emit("query", self.cycle(), _BY_TIME)
@@ -323,7 +338,7 @@ class Counter:
 
     @property
     def _lapse(self) -> int:
-        """Return when another period's end will make the previous count zero."""
+        """Return when the previous count becomes zero, if nothing is counted."""
         return self.window.deadline if self.previous_count else NEVER
 
     def _follow_clock(self, now: int, wall_offset: int, zone: tzinfo) -> None:
@@ -339,7 +354,7 @@ class Counter:
     # The life of a cycle.
 
     def _open(self, key: str) -> Cycle:
-        """Return a new cycle, which the counter holds once it is scheduled."""
+        """Return a new cycle. It is added to `cycles` when it is first scheduled."""
         if self.settings.heartbeat and not self.cycles:
             self.next_heartbeat = self.now + self.settings.heartbeat
             self.due = min(self.due, self.next_heartbeat)
@@ -349,7 +364,7 @@ class Counter:
         return cycle
 
     def _open_shared_watch(self) -> None:
-        """Begin to watch for silence, which needs a cycle before any count."""
+        """Open the one shared cycle now, if the rule must notice that nothing comes."""
         if self.rule.watches and not self.settings.is_separate:
             self._schedule(self._open(""))
 
@@ -371,7 +386,7 @@ class Counter:
         self.due = min(self.due, due)
 
     def _schedule_all(self) -> None:
-        """Schedule each cycle anew, and leave due those that need a new verdict."""
+        """Schedule each cycle anew. One whose count has changed is due at once."""
         self.due = min(self.due, self._lapse)
         for cycle in self.cycles.values():
             was_due, count = cycle.due <= self.now, cycle.count
@@ -381,7 +396,7 @@ class Counter:
                 self.due = self.now
 
     def _attend(self, cycle: Cycle, cause: Cause) -> None:
-        """Deal with a cycle that is due."""
+        """Let a cycle's counts or its cooldown expire, and judge what is left."""
         counts = cycle.counts
         self._schedule(cycle)
         if counts.ends > self.now:
@@ -404,7 +419,7 @@ class Counter:
             self._forget(cycle)
 
     def _dismiss(self, cycle: Cycle, cause: Cause, more: Fields = None) -> None:
-        """Forget a cycle, whatever it holds."""
+        """End a cycle's episode, drop its counts, and forget it."""
         self._end_episode(cycle, cause, more=more)
         cycle.counts.empty()
         self._forget(cycle)
@@ -417,9 +432,11 @@ class Counter:
     # Pulses.
 
     def _pulse(self, cycle: Cycle) -> None:
+        """Fire a trigger, and start over or cool down if the rule calls for it."""
         counts, fields = cycle.counts, self._note_trigger(cycle)
         if not self.rule.starts_over:
-            # The earlier counts have had pulses of their own.
+            # This rule gave each earlier count a pulse too, so the event names only the
+            # newest key.
             keys = [key for key, _ in newest(counts.marks, 1) if key]
             self._emit("triggered", cycle, fields | {"counted_keys": keys})
             return
@@ -445,7 +462,8 @@ class Counter:
             "marks": counts.marks,
         }
         if counts.unmarked:
-            # The marks that are left cannot tell when the first count was made.
+            # The oldest marks were given up to save memory, so the event cannot work
+            # out the span from them.
             return fields | {"span": (self.now - counts.started) / 1000}
         return fields
 
@@ -499,12 +517,13 @@ class Counter:
         self._review_hold(cycle, "time")
 
     def _review_hold(self, cycle: Cycle, cause: Cause) -> None:
-        """Hold an episode or let it end, now that more or less can be heard."""
+        """Judge an episode again, because its source has come or gone."""
         episode, hearing = cycle.episode, self.hearing
         if not (episode and self.rule.holds_episodes):
             return
         if hearing.is_separate and cycle.key in (hearing.members or ()):
-            # The episode must end if its source leaves, even while the counter is away.
+            # This is saved, so that the episode also ends if its source leaves the
+            # target while the counter is not loaded.
             self.cycles.note_member(cycle)
         is_bad = self.rule.stays_on(cycle.count)
         if hearing.misses(cycle.key):
@@ -518,14 +537,18 @@ class Counter:
             self._judge(cycle, cause)
 
     def _review_holds(self, key: str | None, cause: Cause = "time") -> None:
-        """Review the episodes that one source has a part in, or all."""
+        """Review the episodes that depend on one source, or with no key all."""
         is_of_one = key is not None and self.settings.is_separate
         for each in [key or ""] if is_of_one else list(self.active):
             if each in self.active:
                 self._review_hold(self.cycles[each], cause)
 
     def _is_over(self, cycle: Cycle, cause: Cause) -> bool:
-        """Return whether an episode should end. Only an all-clear can be held."""
+        """Return whether an episode should end.
+
+        An all-clear waits until the source has been heard for long enough. A command or
+        an edit does not wait.
+        """
         if self.rule.stays_on(cycle.count):
             return False
         return cause not in ALL_CLEARS or not self.waits_for(cycle)
@@ -549,7 +572,7 @@ class Counter:
             self._emit("cleared", cycle, {**ended, **_source(cause), **(more or {})})
 
     def _flag(self, candidate: Candidate) -> None:
-        """Begin a key's episode, because its source says so."""
+        """Begin a key's episode, because the watch over devices has asked for it."""
         cycle = self._open(candidate.key or "")
         cycle.counts.describe(candidate)
         self._schedule(cycle)
@@ -580,7 +603,7 @@ class Counter:
         counts.add(now, key, candidate)
         self.last_count = (now, now + self.wall_offset)
         cycles.note(cycle, 1)
-        # Any other count leaves the oldest mark and the window's length as they are.
+        # Only these counts can move the next expiry, so the others skip this work.
         if is_first or settings.is_distinct or has_learnt:
             self._schedule(cycle)
 
@@ -616,13 +639,15 @@ class Counter:
             cycle.counts.drop_oldest()
             self._attend(cycle, "left")
         elif len(latest.counts.marks) > 1:
-            # These counts all expire together, so a number is enough for them.
+            # In this window all counts expire together, so a count can stay without its
+            # mark.
             latest.counts.unmark_oldest()
             self.cycles.note(latest)
 
     # Commands.
 
     def _cancel(self, key: str | None, event: EventType) -> None:
+        """Reset or stop one key's cycle, or all. Only a stop ends a cooldown."""
         chosen = self.cycles.values() if key is None else [self.cycles.get(key)]
         live = [
             cycle
@@ -737,11 +762,12 @@ class Counter:
     # The recorder's past.
 
     def _ask_for_silences(self) -> None:
+        """Have an automatic window learn from all that was recorded until now."""
         moment = (self.now, self.wall_time) if self.window.learns else ()
         self.coverage.learn_until(*moment)
 
     def _widen(self, before: Window, moment: int, cause: Cause) -> None:
-        """Open a gap if the window now reaches further back than the one before."""
+        """Ask for the missing counts, if the new window reaches further back."""
         start = before.start(moment)
         if self.coverage.since is None or self.window.start(self.now) >= start:
             return
@@ -753,6 +779,7 @@ class Counter:
     def _fill(
         self, past: Collection[Cycle] | None, since: int, short_until: int
     ) -> None:
+        """Take the counts that were missing from the cycles of a replayed past."""
         coverage = self.coverage
         if past is not None and coverage.gap_ends is not None:
             coverage.extend(since, short_until)
@@ -762,7 +789,8 @@ class Counter:
             while self.window.slides and self.cycles.has_too_many_marks():
                 self._shed_a_mark(self.cycles.resting)
             self._recall_last_count()
-            # A new counter carries on an episode of the past that has not eased.
+            # A new counter takes over each episode that began in the replayed past,
+            # unless the count has fallen far enough to end it.
             began = [(each.episode.began, each.key) for each in past if each.episode]
             for _, key in sorted(began) if coverage.gap_cause == "count" else ():
                 if (cycle := self.cycles.get(key)) and self.rule.stays_on(cycle.count):
@@ -772,7 +800,7 @@ class Counter:
     def _prepend(self, earlier: Cycle, gap_ends: int) -> None:
         """Put a past cycle's counts before the live ones of its key."""
         if earlier.counts.ends <= self.now and not self.window.slides:
-            # Its period has ended since the past was replayed.
+            # The calendar period of these counts has ended since they were replayed.
             earlier.counts.empty()
         cycle, members = self.cycles.get(earlier.key), self.hearing.members
         if cycle is None:
@@ -806,6 +834,7 @@ class Counter:
     # Restarts and edits.
 
     def _restore(self, saved: Snapshot, wall_offset: int, zone: tzinfo) -> None:
+        """Take up a saved state as it was, without firing any event."""
         self.wall_offset, self.zone = wall_offset, zone
         self.coverage, self.hearing = saved.coverage, saved.hearing
         self.rule = replace(self.rule, limit=saved.limit)
@@ -828,11 +857,12 @@ class Counter:
     def _resume(
         self, now: int, before: InForce, wall_offset: int, counts_the_same: bool
     ) -> None:
-        """Come to the present after a restart or an edit, and report any change."""
+        """Come to the present after a restart or an edit, and judge all cycles."""
         saved_at, old, new = self.now, before.window, self.window
         self._set_clock(now, wall_offset)
         if not old.expires:
-            # A count with no times suits no other window, but it suits any source.
+            # A count that never expires has no marks, so it cannot move to another kind
+            # of window. It does outlast a change of its sources.
             counts_the_same = (
                 before.grouping == self.settings.grouping and not new.expires
             )
@@ -843,7 +873,8 @@ class Counter:
         self._widen(old, saved_at, "edit")
         if before.rule.clear_at != self.rule.clear_at:
             for cycle in list(self.cycles.values()):
-                # An episode that is only held is left alone.
+                # A new all-clear count may end an episode. One that was below the old
+                # all-clear too is waiting for something else, and goes on waiting.
                 if before.rule.stays_on(cycle.count):
                     self._judge(cycle, "edit")
         self._resume_heartbeat()
@@ -881,4 +912,5 @@ class Counter:
 
 
 def _source(cause: Cause) -> dict[str, str]:
+    """Return the field that marks an event as caused by time, if it was."""
     return _BY_TIME if cause == "time" else {}

@@ -28,7 +28,7 @@ class Counts:
     total: int = 0
     last_counted: Candidate | None = None
     ignored_count: int = 0
-    # This one is a wall time.
+    # The wall time at which a candidate was last ignored.
     last_ignored: int | None = None
 
     @property
@@ -41,7 +41,7 @@ class Counts:
         marks, going = self.marks.marks(), len(self.marks) - size
         if going <= 0 or not window.slides:
             return self.ends
-        # The mark is sought from the nearer end, as there may be very many.
+        # There may be very many marks, so the search starts at the nearer end.
         nearer = iter(marks) if going <= size else reversed(marks)
         mark = next(islice(nearer, min(going - 1, size), None))
         return mark[1] + self.ends - self.started

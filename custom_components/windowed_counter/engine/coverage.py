@@ -19,7 +19,7 @@ class Coverage:
 
     # Whether the recorder has the past of the counter's sources.
     has_past: bool = False
-    # The wall time from which the count knows all. It is None until sources listen.
+    # No count is missing from this wall time on. It is None until the sources listen.
     since: int | None = None
     # No past is taken from before this wall time, such as that of the last reset.
     past_from: int = 0
@@ -43,7 +43,7 @@ class Coverage:
             self.gap_ends, self.gap_cause = ends, cause
 
     def extend(self, since: int, short_until: int) -> None:
-        """Take note that a replayed past, which knows all from `since`, has come."""
+        """Take note that the recorder has supplied all counts from `since` on."""
         self.since = since
         self.short_until = max(self.short_until, short_until)
 
@@ -57,11 +57,11 @@ class Coverage:
         self.learns_until = moment
 
     def fall_short(self, until: int) -> None:
-        """Take note that live counts were dropped, which would have lasted so long."""
+        """Take note that the count is too low until a time, as some were dropped."""
         self.short_until = until
 
     def restart(self, wall: int) -> None:
-        """Know all from this wall time on, and take no past from before it."""
+        """Take note that counting starts now, and that no earlier count is wanted."""
         self.since = self.past_from = wall
 
     def note_reset(self, wall: int, is_of_all: bool) -> None:
@@ -78,7 +78,8 @@ class Coverage:
         if kept and kept[-1][1] == began:
             began = kept.pop()[0]
         if len(kept) >= _MOST_PAUSES:
-            # No past can be placed on the clock beyond a pause that is forgotten.
+            # Recorded times cannot be turned into the counter's times across a
+            # forgotten pause, so nothing before it is used.
             self.past_from = max(self.past_from, kept.pop(0)[1])
         self.pauses = [*kept, [began, ended]]
 

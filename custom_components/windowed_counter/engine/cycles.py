@@ -87,15 +87,17 @@ class Cycles(dict[str, Cycle]):
         self._is_distinct = is_distinct
         # The keys that are in an episode, the longest first. The values mean nothing.
         self.active: dict[str, None] = {}
-        # The cycle that was forgotten last. It stands for the counter while that has no
-        # other, and keeps the number of candidates that were ignored with no cycle.
+        # Events and entities describe this cycle while the counter has no other. It is
+        # the one that was forgotten last. Candidates that are ignored and have no cycle
+        # are added up in it.
         self.resting = self.new("")
         # What had been learnt of each key that a reset has dropped.
         self.retired: dict[str, Habit] = {}
         # True from the moment a key is turned away until there is room again.
         self.is_out_of_keys = False
 
-        # The cycles hold no more marks than this.
+        # An upper bound on the number of marks, which is cheaper to keep than the
+        # number.
         self._most_marks = 0
         # For each cycle that has changed, how many marks it has gained.
         self._notes: dict[str, int] = {}
@@ -103,7 +105,8 @@ class Cycles(dict[str, Cycle]):
         # Each cycle's marks and count, and their sums.
         self._sizes: dict[str, tuple[int, int]] = {}
         self._marks = self._count = 0
-        # This one is asked at every expiry, so `plan` tells it of changes directly.
+        # This ranking is read at every expiry, so `plan` updates it without
+        # `_catch_up`.
         self._by_due = _Ranking(attrgetter("due"))
         self._by_rank = _Ranking(rank)
         self._by_age = _Ranking(_age)
@@ -115,7 +118,7 @@ class Cycles(dict[str, Cycle]):
         return len(self) < self.limits.keys
 
     def new(self, key: str) -> Cycle:
-        """Return an idle cycle, which is not held until it is noted."""
+        """Return an idle cycle. It is added by passing it to `note`."""
         return Cycle(key, Counts(new_marks(self._is_distinct)))
 
     def note(self, cycle: Cycle, new_marks: int = 0) -> None:
@@ -145,7 +148,7 @@ class Cycles(dict[str, Cycle]):
             del self.active[cycle.key]
 
     def note_ignored(self) -> None:
-        """Have the next save take the ignored counts, which are not worth one alone."""
+        """Have the ignored counts saved. They never cause a save by themselves."""
         for cycle in self.values():
             if cycle.counts.ignored_count:
                 self.note(cycle)

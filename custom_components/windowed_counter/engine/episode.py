@@ -1,8 +1,9 @@
 """An episode: the time from a trigger to its clear, and what can hold it open.
 
-A count also falls when the counter cannot hear its source, and that is no all-clear. So
-time ends no episode of `too_often` in a blind spell. Afterwards the episode is held for
-as long as the spell lasted, which gives the source time to show that it is still bad.
+A blind spell is a time in which the counter cannot hear its source, such as a restart.
+The count falls then too, but that does not mean that all is well. So no episode of
+`too_often` ends by time during a blind spell. If the spell lasted five minutes, the
+episode is then held for five more, in which the source can show that it is still bad.
 """
 
 from dataclasses import dataclass
@@ -19,15 +20,17 @@ class Episode:
     began_wall: int
     # The highest count in it.
     peak: int = 0
-    # When the present blind spell began. It is `NEVER` for a spell that began when the
-    # count was low enough already, because such a spell earns no hold.
+    # When the present blind spell began, or None outside one. It is `NEVER` if the
+    # count was already low enough when the spell began, because no hold follows such a
+    # spell.
     blind_from: int | None = None
     # Time cannot end the episode before this moment.
     held_until: int = -NEVER
 
     def duration(self, now: int, wall_offset: int) -> int:
         """Return how long it has lasted."""
-        # The counter's clock may have stood still, and the system's may have gone back.
+        # The longer of the two clocks' answers is right, because the counter's clock
+        # may have stood still and the system's may have been set back.
         return now - min(self.began, self.began_wall - wall_offset)
 
     def note_count(self, count: int) -> None:
@@ -47,5 +50,5 @@ class Episode:
         self.blind_from = None
 
     def release(self) -> None:
-        """Drop the hold, because a good reading has shown what it was waiting for."""
+        """Drop the hold, because a reading has shown that all is well."""
         self.held_until = -NEVER

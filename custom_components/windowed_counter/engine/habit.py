@@ -67,7 +67,7 @@ class Habit:
         """Return the habit after one more spell."""
         day, days = ended // DAY, self.days
         if days and days[-1][0] == day and days[-1][1] >= length:
-            # Nearly every report ends here.
+            # Today has had a spell as long already, as is true for nearly every report.
             return self
         accidents = _recent(self.accidents, day)
         if is_accident and length > self.longest:

@@ -1,4 +1,4 @@
-"""What a counter can hear at present. Hearing nothing is not the same as no news."""
+"""Which sources a counter can hear. A silent source may be quiet, or it may be gone."""
 
 from dataclasses import dataclass, field
 
@@ -18,26 +18,30 @@ class Hearing:
     woke_at: int = 0
     # Whether the counter is unloaded, or Home Assistant is down or starting.
     is_blind: bool = False
-    # The members of the target, if there is one. Of these, some are unavailable or
-    # missing, and some have a last reading that counts.
+    # The entities in the target, or None for a counter that has no target.
     members: set[str] | None = None
-    out: set[str] = field(default_factory=set)
+    # The members that are unavailable or missing.
+    unavailable: set[str] = field(default_factory=set)
+    # The members whose last reading was one that counts.
     in_range: set[str] = field(default_factory=set)
 
     def misses(self, key: str) -> bool:
         """Return whether nothing can be heard for the cycle with this key."""
         if self.is_blind or self.members is None:
             return self.is_blind
-        return key in self.out if self.is_separate else self.out >= self.members
+        if self.is_separate:
+            return key in self.unavailable
+        return self.unavailable >= self.members
 
     def wait_of(self, key: str) -> Wait | None:
-        """Return what stands in the way of an all-clear for the cycle with this key."""
+        """Return why the cycle with this key must not be given an all-clear yet."""
         if self.misses(key):
             return "start" if self.is_blind else "source"
         if self.is_separate:
             return "reading" if key in self.in_range else None
-        # The last reading of a source that is gone says nothing of the others.
-        return None if self.in_range <= self.out else "reading"
+        # A bad last reading holds the episode, unless its sensor has since become
+        # unavailable.
+        return None if self.in_range <= self.unavailable else "reading"
 
     def wake(self, wall: int) -> None:
         """Take note that the counter is back after being away."""
@@ -56,16 +60,16 @@ class Hearing:
         """Add a member, which counts as unavailable until its first state arrives."""
         if key not in (members := self.expect_members()):
             members.add(key)
-            self.out.add(key)
+            self.unavailable.add(key)
 
     def remove(self, key: str) -> None:
         """Forget a member."""
-        for keys in (self.members or set(), self.out, self.in_range):
+        for keys in (self.members or set(), self.unavailable, self.in_range):
             keys.discard(key)
 
     def rename(self, old: str, new: str) -> None:
         """Know a member by another key."""
-        for keys in (self.members or set(), self.out, self.in_range):
+        for keys in (self.members or set(), self.unavailable, self.in_range):
             if old in keys:
                 keys.remove(old)
                 keys.add(new)
@@ -73,6 +77,6 @@ class Hearing:
     def set_presence(self, key: str, is_out: bool, is_in_range: bool) -> bool:
         """Take a member's state, and return whether its reading has left the range."""
         was_in_range = key in self.in_range
-        (self.out.add if is_out else self.out.discard)(key)
+        (self.unavailable.add if is_out else self.unavailable.discard)(key)
         (self.in_range.add if is_in_range else self.in_range.discard)(key)
         return was_in_range and not is_in_range

@@ -116,7 +116,10 @@ class Renamed:
 
 @_input
 class Presence:
-    """A member has come or gone, or its reading has entered or left the range."""
+    """A member has become unavailable or is back, or its reading is newly in or out.
+
+    `is_in_range` says that its last reading is one that counts.
+    """
 
     key: str
     is_out: bool
@@ -132,7 +135,7 @@ class BrokenRow:
 
 @_input
 class Unbroken:
-    """The recorder was not asked for a key's latest candidates, but there were some."""
+    """A key had candidates until now, which a replay has skipped to save time."""
 
     key: str
 
@@ -147,14 +150,14 @@ class PassedOver:
 
 @_input
 class Flagged:
-    """A source that judges its keys itself begins an episode for this candidate's."""
+    """The watch over devices begins an episode for this candidate's key."""
 
     candidate: Candidate
 
 
 @_input
 class Unflagged:
-    """Such a source ends a key's episode. The fields go into the event."""
+    """The watch over devices ends a key's episode. The fields go into the event."""
 
     key: str
     cause: Cause
@@ -174,12 +177,12 @@ type Signal = (
     | Unflagged
 )
 
-# Turns are moments in the counter's own life.
+# The remaining inputs come from the runner, at turns in the counter's own life.
 
 
 @_input
 class Restored:
-    """Take up a saved state in silence. `Restarted` must follow."""
+    """Take up a saved state without firing any event. `Restarted` must follow."""
 
     saved: Snapshot
     wall_offset: int
@@ -204,15 +207,15 @@ class Edited:
 
 @_input
 class Listening:
-    """The sources have begun to listen. For a new count, all before is a gap."""
+    """The sources have begun to listen. A new counter lacks all earlier counts."""
 
 
 @_input
 class Filled:
-    """Close the gap, with the cycles of any counter that has lived through it."""
+    """The recorder has answered. Its past was replayed in another counter's cycles."""
 
     cycles: Collection[Cycle] | None = None
-    # That counter knows all from this wall time, but is short until this moment.
+    # These are the `since` and the `short_until` of that counter's `Coverage`.
     since: int = 0
     short_until: int = 0
 

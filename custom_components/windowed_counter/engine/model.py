@@ -16,9 +16,10 @@ type State = Phase | Literal["active", "full"]
 type Reason = Literal["disabled", "cooldown", "min_gap", "key_limit", "limit"]
 """Why a candidate was ignored."""
 type Cause = Literal["count", "time", "command", "edit", "left"]
-"""Why an episode ended. Only the first two mean that all is well again."""
+"""What began or ended an episode. Only the first two mean that all is well again."""
 type Wait = Literal["start", "source", "reading", "time"]
-"""What an episode waits for, although its count has fallen far enough."""
+"""What an episode waits for although its count is low enough: Home Assistant's start,
+an unavailable source, a good reading, or the end of its hold."""
 type EventType = Literal[
     "counted",
     "triggered",
@@ -90,8 +91,8 @@ class Settings:
     clear_at: int | None = None
     # How long after midnight, by the local clock, a calendar window's day begins.
     day_starts_at: int = 0
-    # Whether only each key's latest candidate matters. Such candidates come all the
-    # time, so they fire no event.
+    # Whether only each key's latest candidate matters, as for a counter of devices.
+    # Such candidates come all the time, so they fire no `counted` event.
     latest_only: bool = False
 
     @property
@@ -106,7 +107,7 @@ class Settings:
 
     @property
     def is_judged(self) -> bool:
-        """Return whether the source judges each key itself, and sends no candidates."""
+        """Return whether the watch over devices decides each episode (see `Judged`)."""
         return self.latest_only and self.is_separate
 
     @property

@@ -20,7 +20,7 @@ class Rule:
     limit: int
     clear_at: int | None = None
 
-    # What the options may hold.
+    # The options that this rule accepts. The forms are built from these.
     groupings: ClassVar[tuple[Grouping, ...]] = ("together", "distinct", "separate")
     window_modes: ClassVar[tuple[WindowMode, ...]] = ("sliding", *LENGTHLESS_MODES)
     options: ClassVar[frozenset[str]] = frozenset({"conditions"})
@@ -34,9 +34,11 @@ class Rule:
     starts_over: ClassVar[bool] = False
     # Whether it turns candidates away at its limit.
     holds_back: ClassVar[bool] = False
-    # Whether its all-clear rests on hearing nothing, so that a blind spell holds it.
+    # Whether a lack of counts ends its episodes. If so, an episode must not end while
+    # the source cannot be heard.
     holds_episodes: ClassVar[bool] = False
-    # Whether it watches for silence. Time then passes only while the counter can count.
+    # Whether a lack of counts begins its episodes. If so, the counter's clock stands
+    # still while nothing can be heard, so that downtime is not taken for silence.
     watches: ClassVar[bool] = False
 
     @property

@@ -23,7 +23,7 @@ class Watch:
         return self.habit.shows_a_pace(self.heard_at)
 
     def restart(self, since: int) -> None:
-        """Take no time before this moment for silence."""
+        """Measure silence from this moment on."""
         self.since = since
 
     def begin_learning(self, now: int, habit: Habit) -> None:
@@ -31,13 +31,16 @@ class Watch:
         self.heard_at, self.habit = now, habit
 
     def learn(self, now: int, window: int) -> None:
-        """Take note of a count. A silence that has outlasted the window was a fault."""
+        """Learn the silence that a count has just ended.
+
+        One that lasted longer than the window was a fault, and does not become usual.
+        """
         silence = now - max(self.heard_at, self.since)
         self.heard_at = now
         self.habit = self.habit.learn(now, silence, silence >= window)
 
     def skip_to(self, now: int) -> None:
-        """Take note that there were counts until now, which were not passed on."""
+        """Take note that there were counts until now, and so no silence to learn."""
         self.heard_at = now
 
     def skip_pause(self, now: int) -> None:
@@ -45,11 +48,11 @@ class Watch:
         self.habit = self.habit.skip(now - self.since)
 
     def take_past(self, earlier: Watch, began: int, is_whole: bool) -> None:
-        """Add what the recorder teaches of the time before live learning `began`.
+        """Add the silences that were recorded before live learning `began`.
 
-        The source may have been dead since its last recorded count, so that silence is
-        not learnt here. If the recorder has kept every count, and the watch reaches
-        back over the silence, the next live count will judge it.
+        The silence since the last recorded count has not ended, and the source may be
+        dead, so it is not learnt here. `is_whole` says that the recorder has kept every
+        count. The next live count can then measure that silence from its true start.
         """
         if is_whole and self.since <= earlier.heard_at and self.heard_at <= began:
             self.heard_at = earlier.heard_at

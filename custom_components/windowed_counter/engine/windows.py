@@ -40,7 +40,8 @@ def _start_of(day: date, day_starts_at: int, zone: tzinfo) -> int:
     latest, earliest = (
         round(local.replace(tzinfo=zone, fold=fold).timestamp()) for fold in (0, 1)
     )
-    # Only a time that a clock change skips has a range of seconds to search.
+    # When summer time skips the day's start, the day starts at the jump. For any other
+    # time this range is empty.
     skipped = range(earliest, latest)
 
     def shown(second: int) -> datetime:

@@ -11,7 +11,8 @@ from .model import TOGETHER, Away, Profile, Standing, Terms, Unjudged
 from .signs import Sign, Signs
 from .traits import Traits
 
-# After a report, a device's further values are only written down for this long.
+# For this long after a report, a device's further values are noted but not judged,
+# which keeps a chatty device cheap.
 _REST: Final = MINUTE
 
 
@@ -50,7 +51,8 @@ class Device:
 
         self.heard_at = -NEVER
         self._speaker = ""
-        # When the present silence would have begun, had the device never been away.
+        # When the present silence began, moved on by each absence so that absences do
+        # not count as silence.
         self._silent_from = now
         # When a device that is connected through this one last reported.
         self.relayed_at = -NEVER
@@ -92,7 +94,7 @@ class Device:
         """Return when it will be in trouble if nothing changes, or `NEVER`."""
         household, due = self._household, NEVER
         if self._is_always_judged:
-            # Being away does not stop this clock.
+            # This deadline runs on while the device is away.
             heard = max(self._heard_or_seen, self.relayed_at, self._excused_at)
             due = heard + household.terms.window
         if self.away:
@@ -327,7 +329,8 @@ class Device:
         if inherited:
             self._inherit(inherited)
         elif self.evidence.pace is None and not self.away:
-            # The recorder keeps no repeats, so this silence may have been none.
+            # The recorder keeps no repeated values, so the device may have reported
+            # during what looks like a silence.
             self.excuse(now)
         self._plan_rest()
 
@@ -339,7 +342,7 @@ class Device:
             if heard_at > self.heard_at:
                 self.heard_at = self._silent_from = heard_at
 
-    # Its records. Reports change only the second one, which is short.
+    # What is saved. A report changes only the second record, which is short.
 
     def take_saved(self) -> tuple[dict[str, Any], list[int]]:
         """Return what must outlast a restart."""

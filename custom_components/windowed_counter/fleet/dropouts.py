@@ -22,7 +22,7 @@ _STRAGGLERS_WITHIN: Final = 2 * DAY
 class _Wave:
     began: int
     latest: int
-    # The first so many of the devices have been counted.
+    # The devices that went, in order, and how many of them have been counted.
     devices: list[str]
     counted: int = 0
 
@@ -66,7 +66,7 @@ class Dropouts:
         self._waves = [wave for wave in self._waves if self._is_open(now, wave)]
         for wave in reversed(self._waves):
             if device.key in wave.devices:
-                # It has been back since, so this is the beginning of something new.
+                # The device has been back in between, so the earlier wave is over.
                 self._count(now, wave)
                 break
             if self._takes(now, wave, device):

@@ -47,7 +47,8 @@ class Evidence:
 
     def is_good_company(self, now: int) -> bool:
         """Return whether its coming or going says something of those that do so too."""
-        # A light or a player that has not been there for a day is just switched on.
+        # A light or a player that appeared less than a day ago may only have been
+        # switched on.
         is_known = not self.traits.is_switched or self._has_stayed_a_day(now)
         return is_known and self.seems_to_stay(now)
 
@@ -64,7 +65,8 @@ class Evidence:
         traits = self.traits
         if is_sure or self.is_expected or traits.is_safety:
             return max(DAY if traits.is_switched else HOUR, 2 * self.absences.longest)
-        # In its second and third day, it has at least shown that it is no visitor.
+        # A device that has stayed for a day is no visitor, so a whole day's absence is
+        # a fault even before more is known.
         is_likely = self._has_stayed_a_day(went) and self.seems_to_stay(went)
         return DAY if is_likely and not traits.is_switched else None
 

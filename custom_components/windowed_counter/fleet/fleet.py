@@ -36,7 +36,8 @@ from .model import (
 from .signs import Sign
 from .troubles import Troubles
 
-# A device earns a watch by doing nothing, so all are looked at this often.
+# A device can earn a watch just by staying, which causes no event. So all devices are
+# reviewed this often.
 _LOOKS_EVERY: Final = HOUR
 
 
@@ -52,7 +53,8 @@ class Fleet:
         self._dropouts = Dropouts(self._devices, self._tell)
         self._next_look = NEVER
         self._is_on = is_on
-        # When the last few devices went, and came back, by whether they are away.
+        # When each of the last few devices went (under True) and came back (under
+        # False).
         self._moves: dict[bool, dict[Device, int]] = {True: {}, False: {}}
         self._removed: set[str] = set()
 
@@ -209,7 +211,8 @@ class Fleet:
         moves = self._moves[bool(device.away)]
         moves.pop(device, None)
         moves[device] = now
-        # Those that moved earlier were marked when they were among the last few.
+        # Only the last few are kept. The earlier ones have been marked as moving with
+        # others already.
         if len(moves) > CROWD:
             del moves[next(iter(moves))]
         company = [each for each, at in moves.items() if now - at <= TOGETHER]

@@ -16,7 +16,8 @@ from .model import CROWD, TOGETHER, Alert, News, Reason, Recovery, key_of_crowd
 
 # A return is believed after this long, in which others may turn out to have come too.
 _SETTLES: Final = 2 * MINUTE
-# A return that may be a cache's is given up on after this long without a report.
+# A device may come back only because its integration has replayed a cache. The alert
+# then waits for a report, but for no longer than this.
 _LONGEST_DOUBT: Final = 2 * DAY
 # Integrations take up to a day to notice that a sleeping device is gone.
 _LATECOMERS_WITHIN: Final = 2 * DAY
@@ -27,7 +28,8 @@ class _Trouble:
     key: str
     failed_at: int
     told_at: int
-    # For each device, whether a return is enough for it. A silent one has to report.
+    # For each device, whether becoming available ends its trouble. A silent one has to
+    # report.
     members: dict[str, bool] = field(default_factory=dict)
     # How many members have come back.
     back: int = 0
@@ -218,7 +220,7 @@ class Troubles:
 
 
 def _has_reported(device: Device, trouble: _Trouble) -> bool:
-    # A bridge with no pace of its own speaks through its devices.
+    # A bridge that has no pace of its own is alive while its devices report.
     relayed_at = -NEVER if device.evidence.pace else device.relayed_at
     return max(device.heard_at, relayed_at) >= trouble.told_at
 

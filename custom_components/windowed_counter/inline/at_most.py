@@ -27,6 +27,16 @@ from .checks import Check
 from .counters import InlineCounter, async_inline_counters
 from .options import async_validate, check_window, name_for, window_in
 
+_LOGGER: Final = logging.getLogger(__name__)
+_NAME: Final = f"{DOMAIN}.at_most"
+_OPTIONS: Final = (
+    "count_limit",
+    "window",
+    "window_mode",
+    "day_starts_at",
+    "key",
+    "name",
+)
 _RUNS_REMEMBERED: Final = 256
 
 
@@ -41,7 +51,8 @@ class Allowance:
         self._loop = hass.loop
         self._inline = inline
         self._reserved: list[tuple[Check, str]] = []
-        # For a run and a key, where in the run the place was taken.
+        # For an automation run and a key, the path of the condition that took the
+        # place.
         self._taken: LRU[tuple[object, str], str] = LRU(_RUNS_REMEMBERED)
 
     def ask(self, check: Check, key: str, limit: int) -> tuple[bool, dict[str, Any]]:
@@ -99,18 +110,6 @@ def _places_for(checks: list[Check]) -> int:
     return len({check.run if _may_share(check) else check for check in checks})
 
 
-_LOGGER: Final = logging.getLogger(__name__)
-_NAME: Final = f"{DOMAIN}.at_most"
-_OPTIONS: Final = (
-    "count_limit",
-    "window",
-    "window_mode",
-    "day_starts_at",
-    "key",
-    "name",
-)
-
-
 def _parse_settings(options: Mapping[str, Any]) -> Settings:
     defaults = {"count_limit": 1, "rule": "at_most", "grouping": "separate"}
     settings = parse_settings({**defaults, **options})
@@ -149,10 +148,12 @@ class AtMostCondition(Condition):
         self._key = parse_key_template(options)
         name = " ".join((parse_text(options.get("name")) or "").casefold().split())
         self._shared = name and name_for({"name": name, "window": window_in(settings)})
-        # This stands for the place in a template entity, which has no trace.
+        # A template entity has no trace that says where the condition stands, so its
+        # options identify it.
         key = parse_text(options.get("key"))
         self._likeness = name_for({"key": key, "window": window_in(settings)})
-        # By the automation and the place in it, since equal steps share one condition.
+        # Home Assistant makes one condition for equal steps, so each allowance is found
+        # by its automation and by where the step stands.
         self._allowances: dict[tuple[str, str], Allowance] = {}
 
     @override

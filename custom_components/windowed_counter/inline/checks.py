@@ -1,7 +1,8 @@
-"""Tells which run is checking a condition, and whether passing it made a difference.
+"""Tells which automation run checks a condition, and whether passing it mattered.
 
-Home Assistant says neither, so this reads what it keeps for the run's trace. Where
-something cannot be told, a pass is taken to matter, which can only use up places.
+Home Assistant says neither, so this reads what it keeps for the run's trace. Where the
+trace does not tell, a pass is taken to matter. That may use up a place in vain, but
+never lets too much through.
 """
 
 import re
@@ -34,8 +35,8 @@ class Check:
             this = {"entity_id": getattr(this, "entity_id", None)}
         entity_id = str(this.get("entity_id") or "")
         domain = entity_id.partition(".")[0]
-        # Other runs inherit the trace and the context of whatever set them off, so
-        # they cannot be told apart, and their place begins with their caller's.
+        # Anything but an automation or a script inherits the trace of whatever set it
+        # off, so its runs cannot be told apart.
         self.is_traced = domain in ("automation", "script")
         self.run = trace.trace_id_get() if self.is_traced else None
         own_id = domain == "automation" and this.get("attributes", {}).get("id")
@@ -73,7 +74,8 @@ class Check:
     def was_in_vain(self) -> bool:
         """Return whether the run has fared just as if this check had refused it."""
         outcome = self._outcome and self._outcome.script_execution
-        # An action that finds its own script busy leaves the same outcome behind.
+        # An action that calls a busy script leaves the same outcome, so this is
+        # believed only if no action has run.
         if outcome in _TURNED_AWAY and "action/0" not in self._trace:
             return True
         return any(each.was_overruled(each is self._lists[-1]) for each in self._lists)

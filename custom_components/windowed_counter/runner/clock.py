@@ -18,6 +18,7 @@ from ..engine.model import DAY, NEVER, SECOND
 
 # Two clocks cannot be read at one instant, so a smaller difference is not a step.
 _STEP: Final = 100
+_SOON: Final = SECOND // 4
 
 
 def wall_time() -> int:
@@ -51,7 +52,8 @@ class Clock:
         # `offset` is wall time minus this clock's time. `_set_back` is how far the
         # system clock has gone back and not come forward again.
         self.saved_at, self.offset, self._set_back, *rest = saved or (0, wall, 0)
-        # At this moment the system clock is taken to have been right to go back.
+        # If the system clock has not come forward again by this moment, its step back
+        # is taken to have been right.
         self._lapses_at = rest[0] if rest else self.saved_at + DAY
         self.saved_offset = self.offset
         # How long the counter has been away, by the system clock.
@@ -63,7 +65,8 @@ class Clock:
         self._loop = loop
         self._paused_at = self.saved_at
         self._zero = loop.time() - self.saved_at / 1000
-        # Downtime that is shorter than a backward step cannot have undone that step.
+        # The clock was set back by more than this downtime, so the downtime is real
+        # time and not the clock being put right.
         if 0 <= self.downtime < self._set_back and not can_pause:
             self._zero -= self.downtime / 1000
         else:
@@ -117,7 +120,7 @@ class Clock:
         now = self.read()
         if now >= self._lapses_at:
             self._set_back = 0
-        # Small steps back must not keep a large one from lapsing.
+        # Only a step that is larger than all before it starts that day anew.
         if -step > self._set_back:
             self._lapses_at = now + DAY
         passed = 0 if self._can_pause else max(0, step - self._set_back)
@@ -126,9 +129,6 @@ class Clock:
         self._skipped += passed
         self.offset += step - passed
         self.has_stepped = True
-
-
-_SOON: Final = SECOND // 4
 
 
 class Timer:
@@ -146,8 +146,9 @@ class Timer:
 
     def wake_by(self, due: int, now: int) -> None:
         """Make sure of a wake-up by this time, or of none if it is `NEVER`."""
-        # An early timer is cheaper to leave than to move. A flood goes idle at each
-        # trigger, so a timer that is about to fire is left even then.
+        # A timer that fires too early does no harm, and moving it costs more. An idle
+        # counter cancels its timer unless that is about to fire, since in a flood the
+        # counter is idle after each trigger and busy again at once.
         if due < self._due or (due == NEVER and self._due > now + _SOON):
             self.cancel()
             if due != NEVER and not (self._is_stopped or self._clock.is_paused):

@@ -50,7 +50,8 @@ def build_envelope(
         "last_ignored": cycle.counts.last_ignored and as_iso(cycle.counts.last_ignored),
         "candidate": None,
     }
-    # After an edit of the grouping, an old key's episode still ends under its name.
+    # A cycle can have a key in another grouping too: after an edit, the old keys'
+    # episodes end under their own names.
     if counter.settings.is_separate or cycle.key:
         envelope["key"] = _key_of(event, cycle, fields) or None
     if fields:

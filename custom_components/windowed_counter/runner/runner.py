@@ -136,7 +136,8 @@ class Runner(ABC):
             now, *clock = self.clock.state()
             records += ("time", "", now), ("runtime", "clock", clock)
             records += self.records.take_changes()
-            # A flood adds a change between each two batches, so this is asked first.
+            # This is read before yielding. In a flood there is always a new change
+            # afterwards, and the loop would never end.
             has_more = self.records.has_changes
             yield records
             records = []

@@ -18,6 +18,13 @@ from ..settings.options import Countdown
 from ..storage.budget import Budget
 from .total import ShownCount, Total
 
+# Each budget allows a burst of so many writes, and then one in so many milliseconds.
+# News may be 250 ms late in a flood, of which 20 are left for a late timer.
+_NEWS: Final = (10, 230)
+_DETAILS: Final = (60, 10 * SECOND)
+# Candidates of which only the latest matters never stop coming.
+_FEW_DETAILS: Final = (30, 15 * MINUTE)
+
 # What ends, worded for a clock time and for a countdown.
 _COOLDOWN: Final = ("Cooldown ends at", "Cooldown:")
 _OLDEST: Final = ("Oldest expires at", "Oldest expires:")
@@ -118,13 +125,6 @@ def _ending(counter: Counter, cycle: Cycle, countdown: Countdown) -> str:
         return f"{at} {date}{local.time().isoformat('seconds')}"
     seconds = -(-remaining // SECOND)
     return f"{left} {seconds // 3600:02}:{seconds // 60 % 60:02}:{seconds % 60:02}"
-
-
-# A change of state may be 250 ms late in a flood, which has to cover a late timer too.
-_NEWS: Final = (10, 230)
-_DETAILS: Final = (60, 10 * SECOND)
-# Candidates of which only the latest matters never stop coming.
-_FEW_DETAILS: Final = (30, 15 * MINUTE)
 
 
 class Display:

@@ -19,6 +19,8 @@ from ..sources.entities import EntityWatcher
 from ..sources.triggers import async_start_triggers
 from .runtime import Runtime
 
+_LOGGER = logging.getLogger(__name__)
+
 
 async def async_start_sources(runtime: Runtime) -> None:
     """Feed a counter until its config entry is unloaded."""
@@ -41,9 +43,6 @@ async def async_start_sources(runtime: Runtime) -> None:
     entry.async_on_unload(async_at_started(hass, filler.start))
 
 
-_LOGGER = logging.getLogger(__name__)
-
-
 class _Filler:
     """Runs one fill at a time. If it is unloaded meanwhile, the gap is still saved."""
 
@@ -51,7 +50,8 @@ class _Filler:
         self._runtime = runtime
         self._watcher = watcher
         self._is_busy = False
-        # Within the past's last millisecond, only what came before now is history.
+        # These entities reported in the very millisecond in which listening began, but
+        # before it. Their reports belong to the past, and were not counted live.
         counter, states = runtime.counter, runtime.hass.states
         self._settled = {
             entity_id

@@ -78,7 +78,8 @@ def counters_in(hass: HomeAssistant, target: Mapping[str, Any]) -> list[Runtime]
     return counters
 
 
-# Whose triggers there are for each repair's ID, since equal targets share one.
+# For each repair's ID, the automations that it is about. Equal targets share one
+# repair.
 _USERS: Final[HassKey[dict[str, list[User | None]]]] = HassKey(f"{DOMAIN}_targets")
 _CHANGES: Final[tuple[Any, ...]] = (
     ar.EVENT_AREA_REGISTRY_UPDATED,

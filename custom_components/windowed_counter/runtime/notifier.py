@@ -38,7 +38,8 @@ _TIMEOUT_SECONDS: Final = 60
 # A notice does not say when it was written, so a much later one would mislead.
 _STALE_SECONDS: Final = 60 * 60
 _MAX_WAITING: Final = 1000
-# A counter that counts its own notices gets to answer one, but not that answer too.
+# A counter may count its own notices. It may then send a notice about one, but no
+# notice about that notice.
 _MAX_CHAIN: Final = 2
 
 
@@ -60,7 +61,7 @@ class Recipient:
         self._chains = chains
         self._waiting: deque[_Notice] = deque(maxlen=_MAX_WAITING)
         self._is_sending = False
-        # This holds from the start of Home Assistant until the entity is first there.
+        # This is true from the start of Home Assistant until the entity first appears.
         self._may_be_loading = False
         self._is_overdue = False
         # This is None while the counter is not loaded.

@@ -1,7 +1,7 @@
 """Runs a helper: a counter with entities, bus events and a config entry.
 
 Every input takes the same path. `_begin` lets what is due happen, and gives the input a
-context. The engine then changes its state, and tells `heard` of each event, which only
+context. The engine then changes its state, and tells `_heard` of each event, which only
 queues it. Last, `_publish` asks for a save, writes the entities, fires the events and
 sets the timer. An automation may answer an event with a new input at once. That input
 only adds to the queue, so events are always fired in the order in which they happened.
@@ -57,8 +57,15 @@ from .display import Display
 from .loop_guard import FeedbackLoop, LoopGuard
 from .outbox import Outbox
 
+if TYPE_CHECKING:
+    from ..devices.watch import DeviceWatch
+
 _LOGGER = logging.getLogger(__name__)
 
+type WindowedCounterConfigEntry = ConfigEntry[Runtime]
+
+# The bus refuses more than 10,000 events from one listener, automations' included.
+_EVENTS_PER_TURN: Final = range(500)
 _KEPT: Final = 50
 
 
@@ -72,15 +79,6 @@ class RecentCandidates(deque[tuple[int, str | None, str | None, str]]):
         """Take note of a candidate. Its outcome is a reason, if it was not counted."""
         self.append((wall, candidate.key, candidate.state, outcome))
         _LOGGER.debug("%s was offered %r: %s", name, candidate.key, outcome)
-
-
-if TYPE_CHECKING:
-    from ..devices.watch import DeviceWatch
-
-type WindowedCounterConfigEntry = ConfigEntry[Runtime]
-
-# The bus refuses more than 10,000 events from one listener, automations' included.
-_EVENTS_PER_TURN: Final = range(500)
 
 
 class Runtime(Runner):
@@ -102,7 +100,8 @@ class Runtime(Runner):
         self.entity_id = ""
         # Whether the user has disabled the counter's device.
         self.is_disabled = False
-        # An edit or a reload is over too soon for an entity to have come and gone.
+        # Whether entities may have come and gone unseen. An edit or a reload of the
+        # counter is too short for that.
         self.was_away = hass.state is not CoreState.running or (
             self.clock.downtime >= SECOND
         )
@@ -129,13 +128,13 @@ class Runtime(Runner):
             self.saver.journal.tables["runtime"],
             self.options.fingerprint,
         )
-        # A fingerprint that damage has taken is no sign of an edit.
+        # If the fingerprint was lost to damage, the counts are kept.
         counts_the_same = saved.get("fingerprint", fingerprint) == fingerprint
         now = self.clock.now()
 
         def restore() -> None:
             self.restore(now, counts_the_same)
-            # Asking for the foremost cycle builds the index of them all.
+            # This builds the index of all cycles here, and not later in the event loop.
             self.counter.cycle()
 
         await self.hass.async_add_executor_job(restore)
@@ -257,7 +256,7 @@ class Runtime(Runner):
         self._has_triggered = False
         reason = counter.take(now, candidate)
         if counter.settings.latest_only:
-            # These fire no event, and would crowd all else out of the recent ones.
+            # Such candidates never stop, so they are not listed among the recent ones.
             is_first = counter.cycle(candidate.key or "").counts.total == 1
             self.display.state_may_differ |= is_first
         else:
@@ -448,7 +447,8 @@ class Runtime(Runner):
             # A write that has been put off keeps the context of its cause.
             self._context = Context()
         self._catch_up()
-        # After a kill, all the time since the last save is taken to be unseen.
+        # After a kill, the counter takes all the time since its last save for downtime.
+        # An occasional save keeps that short.
         if self.counter.rule.watches or self.counter.active:
             self.saver.checkpoint()
         self.display.look_again()

@@ -96,7 +96,8 @@ class Conditions:
 
             trace_clear()
             known = {**(variables or {}), "candidate": candidate._asdict()}
-            # By this, `at_most` tells a real candidate from a mere question.
+            # An `at_most` condition reads this path, to tell a real candidate from a
+            # question about one.
             with trace_path(place):
                 return checker.async_check(variables=known) is not False
 

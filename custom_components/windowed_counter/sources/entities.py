@@ -38,7 +38,8 @@ class ReplacementCheck:
         self._problems = problems
         self._entity_id = entity_id
         self._former_id = former_id
-        # The successor has changed its value since the renamed entity last did.
+        # Whether the entity that has taken over the old ID has changed its value more
+        # recently than the renamed one.
         self._outdone = False
         self._stop_listening: CALLBACK_TYPE = async_track_state_change_event(
             hass, (entity_id, former_id), self._state_changed
@@ -101,7 +102,7 @@ class EntityWatcher:
             hass, self._target, problems, "target", lambda t: t.sources(owner.entry_id)
         )
         self._members: dict[str, Member] = {}
-        # By an entity's present ID and its former one.
+        # Each check is found by the entity's present ID and its former one.
         self._replacements: dict[tuple[str, str], ReplacementCheck] = {}
         self._replacement_checks = Batch(hass, self._target, self._check_replacements)
 

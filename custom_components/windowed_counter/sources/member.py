@@ -73,11 +73,13 @@ class Member:
         # The entity's ID before the user renamed it.
         self.former_id: str | None = None
         self._saved_gist: Hashable = self.follower.gist()
+        # Whether the entity's next write is caused by an edit in a registry.
         self._is_edited = False
         # The wall time at which a run must be judged, and how to cancel that.
         self._due = inf
         self._cancel_wake: CALLBACK_TYPE | None = None
-        # An entity's first value cannot be judged until the one before it is known.
+        # An entity's first value cannot be judged until the recorder has supplied the
+        # one before it, so it is kept here with its wall time.
         self._has_value = False
         self._first: tuple[State, float] | None = None
 
@@ -105,7 +107,8 @@ class Member:
             self.detector.recall(memory)
             self.save()
         elif first and not self._wanted.runs and round(first[1]) >= wall:
-            # The entity came back while the recorder was being read.
+            # The entity reported while the recorder was being read, so that report is
+            # judged now.
             (state, at), wanted = first, self._wanted
             judge = detector_for(wanted, self._entity_id, self._since, convert, None)
             judge.recall(memory)
@@ -138,7 +141,8 @@ class Member:
             self._pass_on(self.follower.lose(), None)
         self._report_problems()
         stops = [async_track_state_change_event(hass, entity_id, self._changed)]
-        # A threshold hears repeats even to count crossings, in case they are text.
+        # Even a threshold that counts crossings hears repeats, so that it can warn of a
+        # sensor that keeps reporting text.
         if self._wanted.counts_repeats or isinstance(self._wanted, ThresholdFilter):
             stops.append(
                 async_track_state_report_event(hass, entity_id, self._repeated)

@@ -1,12 +1,16 @@
 """A counter's file. Everything here blocks, so it runs in the executor.
 
+Home Assistant's `Store` would be much less code, but it rewrites the whole file for
+each save. It could only be afforded about once a minute, so a kill would lose that
+minute, and any damage would cost the whole file.
+
 The first line gives the format's version, and the others hold records (see `lines.py`).
 A save appends a line, so it costs the same however many counts are live, and a file
 that is cut anywhere still holds all before the cut.
 
-The journal also keeps in memory the state that its records add up to. When the file
-has doubled in size, or a write has failed, it writes that state to a new file. Saves
-go on meanwhile, and are added to the new file before it takes the place of the old.
+The journal also keeps in memory the state that its records add up to. When the file has
+doubled in size, or a write has failed, it writes that state to a new file. Saves go on
+meanwhile, and are added to the new file before it takes the place of the old.
 """
 
 import json

@@ -14,6 +14,15 @@ from typing import Any, Final
 from ..engine.model import Record
 from .tables import in_pieces
 
+_LINE_BYTES: Final = 1024
+# Home Assistant's JSON library refuses some text and deep nesting. This one takes all.
+_encode: Final = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+_decode_start: Final = json.JSONDecoder().raw_decode
+_LINE_START: Final = re.compile(r" (?=\[\[)")
+# Without these tables no count can be read. They hold the clock, the switch and phases.
+_ESSENTIAL: Final = ("time", "runtime", "counter", "cycle")
+
+# The records of one count are joined into a short one, which begins with this sign.
 _COUNT: Final = "+"
 _MOST_RECORDS: Final = 8
 _CANDIDATE: Final = {"key", "state", "data"}
@@ -82,15 +91,6 @@ def _trim(values: list[Any]) -> list[Any]:
 
 def _pad(values: Record, length: int) -> list[Any]:
     return [*values, *[None] * (length - len(values))]
-
-
-_LINE_BYTES: Final = 1024
-# Home Assistant's JSON library refuses some text and deep nesting. This one takes all.
-_encode: Final = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
-_decode_start: Final = json.JSONDecoder().raw_decode
-_LINE_START: Final = re.compile(r" (?=\[\[)")
-# Without these tables no count can be read. They hold the clock, the switch and phases.
-_ESSENTIAL: Final = ("time", "runtime", "counter", "cycle")
 
 
 def lines_of_changes(records: list[Record]) -> list[bytes]:

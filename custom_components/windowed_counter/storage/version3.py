@@ -69,7 +69,7 @@ def _hand_over_silences(tables: Tables) -> None:
             else []
         )
         if not heard and key in tables["last"]:
-            # The last count to expire was the cycle's start.
+            # The cycle has no live count. Its last one was made when the cycle started.
             heard = [cycle.get("started", 0)]
         if not hub_of(key):
             tables["inherited"].setdefault(

@@ -45,7 +45,8 @@ class Detector(ABC):
         self.at = 0.0
         # Whether readings are counted, and the last one was in the range.
         self.is_in_range = False
-        # Whether the latest baseline could have been a candidate at another time.
+        # Whether the latest baseline would have counted, had Home Assistant been
+        # running.
         self.would_have_counted = False
 
     def observe(

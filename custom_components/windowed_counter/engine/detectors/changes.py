@@ -54,7 +54,7 @@ class ChangeDetector(Detector):
         self._each_report = wanted.counts_repeats
         self._in_a_row = wanted.in_a_row
         self._last: str | None = None
-        # Only an entity that has been heard from can drop out, and only once.
+        # A dropout counts only if the entity has had a value since its last one.
         self._may_drop_out = False
         # After `unknown`, the same value again is a new report. After `unavailable`
         # or a restart, it may just be the old one coming back.
@@ -62,8 +62,8 @@ class ChangeDetector(Detector):
         self._was_away = False
         # True from a restart or a reload until the entity has a value again.
         self._is_waking = False
-        # Where a value is a sign of life, it matters when the entity came back from a
-        # reload or from a real dropout, because a cache may speak for it then.
+        # For a rule that takes reports for signs of life, these say when the entity
+        # came back from a reload or a dropout. Its first values may come from a cache.
         self._doubt = doubt if wanted.counts_repeats else None
         self._is_unloaded = self._is_out = False
         self._came_back = 0.0
@@ -105,7 +105,8 @@ class ChangeDetector(Detector):
         value = canonical(self.value)
         if value not in DROPOUTS:
             return value in self._to
-        # An entity may wake up without a value, which only carries on a dropout.
+        # An entity that has no value after a restart has not dropped out anew. At most,
+        # a dropout from before the restart goes on.
         if self._is_waking:
             return (value in self._to and not self._may_drop_out) or None
         return None if DROPOUTS.isdisjoint(self._to) else value in self._to
@@ -151,8 +152,9 @@ class ChangeDetector(Detector):
         return Finding.CANDIDATE
 
     def _drop_out(self, state: str) -> Finding:
-        # An entity wakes up unavailable or unknown through no fault of its device. But
-        # an unknown one is within reach, so its going unavailable is a real dropout.
+        # After a restart, an entity often has no value although its device is fine, so
+        # that is no dropout. But `unknown` shows that the device was reached, so going
+        # from there to `unavailable` is one.
         is_real = not self._is_waking or (self._was_unknown and state == "unavailable")
         if state == "unknown":
             self._was_unknown = True

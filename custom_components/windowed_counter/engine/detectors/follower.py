@@ -62,7 +62,8 @@ class Follower:
         if self._runs:
             # A saved run is carried on only under the options that it began with.
             self._options = crc32(json.dumps(asdict(wanted), default=sorted).encode())
-        # Runs hear nothing until Home Assistant has started. These wait for them.
+        # While Home Assistant starts, these keep what was reported. `_tell_runs` passes
+        # it on once the start is over.
         self._is_blind = self._is_start = False
         self._is_running: bool | None = None
         self._run_value = ""
@@ -84,7 +85,8 @@ class Follower:
         if self._runs and (run := memory.get("run")) and run[0] == self._options:
             self._run_value = self._run_value or run[1]
             if self._is_running is not None:
-                # The detector may have learnt from the same memory.
+                # The detector has recalled the same memory, so its answer may have
+                # changed.
                 self._is_running = self.detector.is_running()
             self._runs.recall(run[2], self._is_running)
 

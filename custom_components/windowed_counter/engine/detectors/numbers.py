@@ -50,7 +50,8 @@ class NumberDetector(Detector):
         self._last: float | None = None
         # A value that enters the range is a crossing only while this is true.
         self._armed = True
-        # That is only a guess while each number has been within the hysteresis.
+        # `_armed` is only a guess until a number has been outside the band of the
+        # hysteresis.
         self._is_guess = True
         # The unit of the bounds is None until the first number, and "" for no unit.
         self.unit: str | None = None
@@ -77,7 +78,8 @@ class NumberDetector(Detector):
 
     @override
     def interrupt(self) -> None:
-        # A baseline that has lasted until now was real, and the next will replace it.
+        # A value that was taken during start-up and has lasted until now was a real
+        # one, so it may arm the detector.
         self._armed = self._armed_after(self._last)
 
     @override

@@ -44,7 +44,8 @@ class PressDetector(ChangeDetector):
         self._since = since
         # Milliseconds, with their fraction, as several presses may fall into one.
         self._pressed: float | None = None
-        # The time that the clock has reached, to judge by that press.
+        # How far the system clock had come at that press. An earlier time now means
+        # that the clock was set back.
         self._reached = 0.0
 
     @override

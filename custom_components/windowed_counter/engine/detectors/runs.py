@@ -40,6 +40,7 @@ class _State:
     is_open: bool = False
     saw_start: bool = False
     saw_stop: bool = False
+    # Whether the entity cannot be heard at present.
     is_unseen: bool = False
 
 
@@ -49,7 +50,8 @@ class Runs:
     def __init__(self, lengths: RunLengths) -> None:
         self._lengths = lengths
         self._state = _State()
-        # True until something is known besides what the entity was doing at first.
+        # True while only the entity's first state is known. The recorder may then still
+        # tell when the present run began.
         self._knows_nothing = True
 
     @property
