@@ -112,7 +112,7 @@ class CountSensor(StatusEntity[ShownCount], SensorEntity):
 
     @override
     def _part(self, status: Status) -> ShownCount:
-        return status.count
+        return status.shown
 
     @callback
     @override

@@ -40,7 +40,7 @@ class Status(NamedTuple):
     # The keys that are in an episode, or None if there is no episode.
     active_keys: list[str] | None
     # What the count sensor shows.
-    count: ShownCount
+    shown: ShownCount
 
 
 def shown_state(counter: Counter) -> str:
@@ -49,7 +49,7 @@ def shown_state(counter: Counter) -> str:
 
 
 def build_status(
-    counter: Counter, countdown: Countdown, problem: str | None, count: ShownCount
+    counter: Counter, countdown: Countdown, problem: str | None, shown: ShownCount
 ) -> Status:
     """Describe a counter by the cycle that most deserves attention."""
     settings, window, cycle = counter.settings, counter.window, counter.cycle()
@@ -84,7 +84,7 @@ def build_status(
         shown_state(counter),
         attributes,
         list(islice(filter(None, active), KEYS_LISTED)) if active else None,
-        count,
+        shown,
     )
 
 
@@ -157,8 +157,8 @@ class Display:
 
     def describe(self) -> Status:
         """Return the status as it is now, whether or not it has been shown."""
-        problem, count = self._repairs.problem, self.total.shown()
-        return build_status(self._counter, self._countdown, problem, count)
+        problem, shown = self._repairs.problem, self.total.shown()
+        return build_status(self._counter, self._countdown, problem, shown)
 
     def heard(self, event: EventType, cycle: Cycle, fields: Fields) -> None:
         """Take note of an event, for the next call of `changed`."""
