@@ -28,16 +28,10 @@ def word_notice(
     else:
         # The recorder may still hold events from before there were several rules.
         kind = event.get("rule", "nth")
+        placeholder, describe = _TIME_IN_MESSAGE.get(kind, ("span", _span))
+        values = {"limit": event["count_limit"], placeholder: describe(hass, event)}
         message = translate_number(
-            hass,
-            f"message_{kind}",
-            event["live_count"],
-            limit=event["count_limit"],
-            span=describe_duration(hass, event["span"])
-            if event["span"] >= 1
-            else translate(hass, "common.moment"),
-            within=_within(hass, event),
-            window=describe_duration(hass, event["window"] or 0),
+            hass, f"message_{kind}", event["live_count"], **values
         )
     # One name more than is shown makes the list end with a sign that there are more.
     keys = _keys(event, kind, members)[: _NAMED + 1]
@@ -61,8 +55,24 @@ def _keys(event: Mapping[str, Any], kind: str, members: Collection[str]) -> list
     return list(event["counted_keys"])
 
 
+def _span(hass: HomeAssistant, event: Mapping[str, Any]) -> str:
+    if event["span"] < 1:
+        return translate(hass, "common.moment")
+    return describe_duration(hass, event["span"])
+
+
+def _window(hass: HomeAssistant, event: Mapping[str, Any]) -> str:
+    return describe_duration(hass, event["window"] or 0)
+
+
 def _within(hass: HomeAssistant, event: Mapping[str, Any]) -> str:
     if event["window_mode"] in LENGTHLESS_MODES:
         return translate(hass, f"common.within_{event['window_mode']}")
-    duration = describe_duration(hass, event["window"] or 0)
-    return translate(hass, "common.within", duration=duration)
+    return translate(hass, "common.within", duration=_window(hass, event))
+
+
+# A message tells how long its counts took, but these rules tell of their window.
+_TIME_IN_MESSAGE: Final = {
+    "too_rarely": ("window", _window),
+    "at_most": ("within", _within),
+}

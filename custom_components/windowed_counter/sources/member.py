@@ -248,14 +248,15 @@ class Member:
         detector, entity_id, problems = self.detector, self._entity_id, self._problems
         if not isinstance(detector, NumberDetector):
             return
-        source = name_of_key(self._hass, entity_id)
         if (text := detector.stubborn_text) is None:
             problems.clear("not_a_number", entity_id)
         else:
+            source = name_of_key(self._hass, entity_id)
             problems.report("not_a_number", entity_id, source=source, text=text)
         if detector.foreign_unit is None:
             problems.clear("unit_changed", entity_id)
         else:
+            source = name_of_key(self._hass, entity_id)
             old, new = detector.unit or "-", detector.foreign_unit or "-"
             problems.report("unit_changed", entity_id, source=source, old=old, new=new)
 
