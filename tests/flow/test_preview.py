@@ -8,7 +8,7 @@ import pytest
 from pytest_homeassistant_custom_component.common import CLIENT_ID
 
 from custom_components.windowed_counter.engine.what_if.replay import TimedInputs
-from custom_components.windowed_counter.history import database
+from custom_components.windowed_counter.history.database import Database
 from devtools.instance import wait_for
 
 from ..devices import Device
@@ -42,13 +42,18 @@ async def ask(home, hass_ws_client):
     return ask
 
 
+def spy_on(query):
+    real = getattr(Database, query)
+    return patch.object(Database, query, autospec=True, side_effect=real)
+
+
 async def test_it_follows_the_input_and_reads_history_once(preview, home):
     await home.report("switch.a", *["off", "on"] * 6)
     await home.until(120)
     form = await home.create("state", WATCH, {"to": ["on"]})
     assert form["preview"] == DOMAIN
 
-    with patch.object(database, "read_rows", wraps=database.read_rows) as read:
+    with spy_on("read_rows") as read:
         rows = [
             await preview(form, {"count_limit": n, "window": 60}) for n in (3, 6, 7)
         ]
@@ -242,7 +247,7 @@ async def test_it_tells_the_first_day_of_devices_and_reads_once(
         hass_admin_user, CLIENT_ID
     )
     token = home.hass.auth.async_create_access_token(refresh)
-    with patch.object(database, "read_oldest", wraps=database.read_oldest) as read:
+    with spy_on("read_oldest") as read:
         rows = [
             await preview(form, {"name": name}, token=token) for name in ("D", "De")
         ]

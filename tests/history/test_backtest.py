@@ -16,6 +16,8 @@ from pytest_homeassistant_custom_component.components.recorder.common import (
 )
 from sqlalchemy.exc import OperationalError
 
+from custom_components.windowed_counter.history.database import Database
+
 from ..cases import cases, play
 from ..home import DOMAIN, at, watching
 
@@ -195,10 +197,7 @@ async def test_a_database_error_is_translated(home):
     await home.add(**watching("sensor.a"))
     error = OperationalError("SELECT", {}, Exception("database is locked"))
     with (
-        patch(
-            f"custom_components.{DOMAIN}.history.database.read_numbers",
-            side_effect=error,
-        ),
+        patch.object(Database, "read_numbers", side_effect=error),
         pytest.raises(
             ServiceValidationError, match=r"could not be read \(database is l"
         ),
@@ -276,7 +275,7 @@ async def test_an_excluded_member_of_a_label_is_named(home):
 async def test_too_many_rows_are_refused(home):
     await home.report("sensor.a", *range(6))
     await home.add(**watching("sensor.a"))
-    with patch(f"custom_components.{DOMAIN}.history.database.MAX_ROWS", 5):
-        with pytest.raises(ServiceValidationError, match=r"more than 5 rows.*shorter"):
-            await backtest(home)
-        assert (await backtest(home, duration=4.5))["candidates"] == 5
+    home.limit(rows=5)
+    with pytest.raises(ServiceValidationError, match=r"more than 5 rows.*shorter"):
+        await backtest(home)
+    assert (await backtest(home, duration=4.5))["candidates"] == 5

@@ -14,7 +14,7 @@ from custom_components.windowed_counter.runtime import feeding
 from custom_components.windowed_counter.settings.options import parse_options
 
 from ..devices import Device
-from ..home import DOMAIN, watching
+from ..home import watching
 from .test_fill import reboot
 
 HOUR, DAY = 3600, 86_400
@@ -196,8 +196,8 @@ async def test_a_restart_in_the_middle_loses_nothing_that_either_has_learnt(home
 )
 async def test_too_many_rows_leave_what_can_be_read(home, options, rows, hours):
     await live(home, [4] * 60)
-    with patch(f"custom_components.{DOMAIN}.history.database.MAX_ROWS", rows):
-        await add(home, options)
+    home.limit(rows=rows)
+    await add(home, options)
     assert (await hours_of(home), home.triggers) == (hours, [])
 
 

@@ -25,12 +25,10 @@ from ..sources.target import Target
 from ..sources.units import convert
 from .jobs import async_query, only_recorded
 from .past import Past
-from .timeline import downtimes_between
+from .timeline import Turn, downtimes_between
 
 if TYPE_CHECKING:
-    from sqlalchemy import Connection
-
-    from .database import Row
+    from .database import Database, Row
 
 _NO_ATTRIBUTES: Final[Attributes] = {}
 
@@ -86,19 +84,18 @@ def _read(
     readers: Mapping[str, _Reader],
     stand_in: Counter,
     reach: int | None,
-    database: Connection,
+    database: Database,
     cancelled: Event,
 ) -> None:
-    from .database import Turn, read_last_heard, read_numbers, read_rows, read_turns
-
-    start, numbers = past.start / 1000, read_numbers(database, readers)
+    """Give each reader its rows, and Home Assistant's stops and starts, in order."""
+    start, numbers = past.start / 1000, database.read_numbers(readers)
     if reach is not None:
         # A run that counts after the start may have begun before it, and a dropout of
         # any length can have put its verdict off.
-        start = read_last_heard(database, numbers, start) - reach / 1000
+        start = database.read_last_heard(numbers, start) - reach / 1000
     by_number = {number: readers[name] for number, name in numbers.items()}
     with_attributes = any(reader.needs_attributes for reader in readers.values())
-    turns = deque(read_turns(database, start))
+    turns = deque(database.read_turns(start))
     past.downtimes = downtimes_between(turns, past.start, past.end)
     turns.append(Turn(inf, "running"))
     stage: Stage = "running"
@@ -116,7 +113,7 @@ def _read(
                 agenda.add(reader)
         return now
 
-    for batch in read_rows(database, list(numbers), start, with_attributes):
+    for batch in database.read_rows(list(numbers), start, with_attributes):
         if cancelled.is_set():
             return
         for row in batch:

@@ -1,4 +1,8 @@
-"""Runs long work in a thread, and stops it when nobody waits for it any more."""
+"""Does long work in a thread, and stops it when nobody waits for it any more.
+
+Work that needs the recorder passes through here, so that it fails with a translated
+error if the recorder is not loaded, or is not as we know it.
+"""
 
 from collections.abc import Callable, Iterable
 from threading import Event
@@ -6,11 +10,20 @@ from typing import TYPE_CHECKING
 
 from homeassistant.core import HomeAssistant
 
+from ..engine.model import USUAL_LIMITS
+from ..runner.runner import LIMITS
 from ..settings.errors import CounterError
 
 if TYPE_CHECKING:
     from homeassistant.components.recorder.core import Recorder
-    from sqlalchemy import Connection
+
+# The recorder's insides are not public. If they change, or if its requirements are
+# missing, counters must still load.
+_import_error: Exception | None = None
+try:
+    from . import database
+except (ImportError, AttributeError) as err:
+    _import_error = err
 
 
 async def async_run_cancellable[T](
@@ -26,33 +39,32 @@ async def async_run_cancellable[T](
 
 def only_recorded(hass: HomeAssistant, entity_ids: Iterable[str]) -> set[str]:
     """Return the entities that the recorder is not set to exclude."""
-    if "recorder" not in hass.config.components:
-        raise CounterError("no_recorder")
-    # The recorder's insides are not public. If they change, counters must still load.
-    try:
-        from homeassistant.components.recorder.entity_options import is_entity_recorded
-    except ImportError as err:
-        raise CounterError("database_error", error=err) from err
-    return {each for each in entity_ids if is_entity_recorded(hass, each)}
+    _require_recorder(hass)
+    return {each for each in entity_ids if database.is_entity_recorded(hass, each)}
 
 
 async def async_query(
-    hass: HomeAssistant, job: Callable[[Connection, Event], None]
+    hass: HomeAssistant, job: Callable[[database.Database, Event], None]
 ) -> None:
-    """Run a job on the recorder's database, once that holds all that has happened."""
-    try:
-        from homeassistant.helpers.recorder import get_instance, session_scope
-        from sqlalchemy.exc import SQLAlchemyError
-    except ImportError as err:
-        raise CounterError("database_error", error=err) from err
+    """Run a job on the recorder's database, after the recorder has caught up."""
+    _require_recorder(hass)
+    most_rows = hass.data.get(LIMITS, USUAL_LIMITS).rows
 
-    def run(cancelled: Event) -> None:
-        with session_scope(hass=hass, read_only=True) as session:
-            job(session.connection(), cancelled)
+    def query(cancelled: Event) -> None:
+        with database.connect(hass, most_rows) as connected:
+            job(connected, cancelled)
 
-    recorder = get_instance(hass)
+    recorder = database.get_instance(hass)
     try:
         await recorder.async_block_till_done()
-        await async_run_cancellable(recorder, run)
-    except (SQLAlchemyError, ImportError, AttributeError) as err:
-        raise CounterError("database_error", error=getattr(err, "orig", err)) from err
+        await async_run_cancellable(recorder, query)
+    except AttributeError as err:
+        # A column that we know is gone.
+        raise CounterError("database_error", error=err) from err
+
+
+def _require_recorder(hass: HomeAssistant) -> None:
+    if "recorder" not in hass.config.components:
+        raise CounterError("no_recorder")
+    if _import_error:
+        raise CounterError("database_error", error=_import_error)

@@ -18,9 +18,7 @@ from .jobs import async_query, only_recorded
 from .timeline import downtimes_between
 
 if TYPE_CHECKING:
-    from sqlalchemy import Connection
-
-    from .database import Stretch
+    from .database import Database, Stretch
 
 # No automatic window is near to being as short as this, so such silences teach nothing.
 COARSEST: Final = 30 * MINUTE
@@ -176,23 +174,25 @@ class _Reader:
         # What is known without a row of its own, oldest first.
         self._unwritten: deque[tuple[int, Wrote]] = deque()
 
-    def read(self, recorded: set[str], database: Connection, cancelled: Event) -> None:
+    def read(self, recorded: set[str], database: Database, cancelled: Event) -> None:
         """Read the rows of those entities that are recorded."""
-        from .database import ask, read_numbers, read_oldest, read_turns, summary_query
-
         outline, request = self.outline, self._request
         # Rows that have been purged must not pass for a silence.
-        outline.start = min(max(outline.start, read_oldest(database) or 0), outline.end)
-        turns = read_turns(database, request.span[0] / 1000)
+        outline.start = min(
+            max(outline.start, database.read_oldest() or 0), outline.end
+        )
+        turns = database.read_turns(request.span[0] / 1000)
         outline.downtimes = downtimes_between(turns, outline.start, outline.end)
-        self._entity_ids = read_numbers(database, recorded)
+        self._entity_ids = database.read_numbers(recorded)
         for number, entity_id in self._entity_ids.items():
             if entity_id in request.links:
                 self._followed.add(number)
             elif entity_id in request.voices:
                 self._voices[number] = request.keys[entity_id]
         self._begin(self._read_beginnings(database))
-        query = summary_query(self._entity_ids, filter(None, _ODD), request.compares)
+        read_summary = database.summary_reader(
+            self._entity_ids, filter(None, _ODD), request.compares
+        )
         rows_from = min(outline.known_from.values(), default=outline.end + 1)
         for stretch, is_downtime in self._stretches():
             if cancelled.is_set():
@@ -202,28 +202,24 @@ class _Reader:
                 continue
             found = list[_Found](self._unwritten_before(stretch[1]))
             if stretch[1] > rows_from:
-                summary = ask(database, query, stretch)
+                summary = read_summary(stretch)
                 # A state that is known from the present comes after the rows.
                 found[:0] = self._sift(database, stretch, summary)
             for each in sorted(found, key=itemgetter(0)):
                 outline.add(*each)
 
-    def _read_beginnings(
-        self, database: Connection
-    ) -> dict[str, tuple[int, str | None]]:
+    def _read_beginnings(self, database: Database) -> dict[str, tuple[int, str | None]]:
         """Return each entity that has rows, with a state that no later row begins."""
-        from .database import read_nearest
-
         outline, entity_ids = self.outline, self._entity_ids
         beginnings = {
             entity_ids[number]: (outline.start, state)
-            for number, _, state, _ in read_nearest(
-                database, entity_ids, outline.start, True
+            for number, _, state, _ in database.read_nearest(
+                entity_ids, outline.start, True
             )
         }
         others = [n for n, each in entity_ids.items() if each not in beginnings]
-        for number, time, state, changed in read_nearest(
-            database, others, outline.start, False
+        for number, time, state, changed in database.read_nearest(
+            others, outline.start, False
         ):
             # If this row changed only attributes, the one with the value was purged.
             since = max(outline.start, round((changed or time) * 1000))
@@ -272,7 +268,7 @@ class _Reader:
                 yield (max(time, began), ended + 1), True
             time = ended + 1
 
-    def _read_downtime(self, database: Connection, stretch: Stretch) -> None:
+    def _read_downtime(self, database: Database, stretch: Stretch) -> None:
         """Hold back what was written while Home Assistant stopped and started."""
         states: dict[str, str | None] = {
             wrote.entity_id: wrote.state
@@ -285,12 +281,9 @@ class _Reader:
         self.outline.add(stretch[1] - 1, Resumed(states, is_start=True))
 
     def _read_values(
-        self, database: Connection, stretch: Stretch, numbers: Collection[int]
+        self, database: Database, stretch: Stretch, numbers: Collection[int]
     ) -> Iterator[tuple[int, float, Wrote]]:
-        from .database import ask, values_query
-
-        rows = ask(database, values_query(numbers), stretch) if numbers else ()
-        for number, time, state, before in rows:
+        for number, time, state, before in database.read_values(numbers, stretch):
             entity_id = self._entity_ids[number]
             if state in _ODD:
                 self._followed.add(number)
@@ -299,7 +292,7 @@ class _Reader:
             yield number, time, Wrote(entity_id, state, state is None, before)
 
     def _sift(
-        self, database: Connection, stretch: Stretch, summary: Iterable[Any]
+        self, database: Database, stretch: Stretch, summary: Iterable[Any]
     ) -> Iterator[_Found]:
         """Yield what a stretch holds. Only what is unusual in it is read row by row."""
         entity_ids, voices, followed = self._entity_ids, self._voices, self._followed

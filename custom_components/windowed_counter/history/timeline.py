@@ -3,13 +3,18 @@
 from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterable
-from dataclasses import replace
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, replace
 
+from ..engine.detectors.base import Stage
 from ..engine.what_if.replay import TimedInputs
 
-if TYPE_CHECKING:
-    from .database import Turn
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    """A moment, in seconds, at which Home Assistant went into another stage."""
+
+    time: float
+    stage: Stage
 
 
 def downtimes_between(
