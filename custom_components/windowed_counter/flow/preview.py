@@ -15,10 +15,11 @@ from homeassistant.util.hass_dict import HassKey
 from ..const import DOMAIN
 from ..devices.roster import terms_of
 from ..engine.model import Settings
-from ..history.backtest import async_try, report
+from ..history.backtest import async_try, report_on
 from ..history.fetch import PastCache
 from ..history.forecast import async_starts_on
 from ..history.past import Past
+from ..history.report import Report, summarize
 from ..history.verdicts import async_first_day
 from ..settings.errors import CounterError
 from ..settings.options import DeviceSource, Source, parse_options
@@ -57,7 +58,7 @@ class Preview:
         entry = hass.config_entries.async_get_entry(self._entry_id or "")
         is_loaded = entry and entry.state is ConfigEntryState.LOADED
         runtime = entry.runtime_data if entry and is_loaded else None
-        options, figures = None, {}
+        options, figures = None, dict[str, Any]()
         try:
             # A form is previewed even while a field that it requires is empty.
             answer = self._form.with_emptied(user_input, ("count_limit", "window"))
@@ -70,25 +71,11 @@ class Preview:
             if options.settings.is_judged and isinstance(options.source, DeviceSource):
                 return await self._async_first_day(options.source, options.settings)
             past = await self._cache.async_past(options, runtime)
-            figures = report(hass, await async_try(hass, past, options.settings))
+            report = report_on(hass, await async_try(hass, past, options.settings))
         except CounterError as err:
             text = err.translated(hass)
         else:
-            text = figures["summary"]
-            if figures.get("longest_silence") and (
-                window := await _async_roomier_window(hass, past, options.settings)
-            ):
-                figures["suggested_window"] = window / 1000
-                duration = describe_duration(hass, window / 1000)
-                text = translate(
-                    hass, "common.needs_margin", summary=text, duration=duration
-                )
-            elif (
-                busiest := figures["busiest"]
-            ) is not None and not options.settings.needs_limit_of_one:
-                is_endless = options.settings.window_mode == "until_reset"
-                words = "common.from_zero" if is_endless else "common.busiest"
-                text = translate(hass, words, summary=text, number=busiest)
+            text, figures = await _async_describe(hass, past, report)
         # What a counter holds while it is not loaded cannot be known.
         if options and not options.settings.is_judged and (is_loaded or not entry):
             starts_on = await async_starts_on(hass, options, runtime, self._cache)
@@ -110,6 +97,25 @@ class Preview:
     def close(self) -> None:
         """Stop reading the history."""
         self._cache.close()
+
+
+async def _async_describe(
+    hass: HomeAssistant, past: Past, report: Report
+) -> tuple[str, dict[str, Any]]:
+    """Return a backtest in words and in figures, with a hint on what to choose."""
+    text, settings = summarize(hass, past, report), report.settings
+    figures = report.as_response(text)
+    if report.longest_silence and (
+        window := await _async_roomier_window(hass, past, settings)
+    ):
+        figures["suggested_window"] = window / 1000
+        duration = describe_duration(hass, window / 1000)
+        text = translate(hass, "common.needs_margin", summary=text, duration=duration)
+    elif report.busiest is not None and not settings.needs_limit_of_one:
+        is_endless = settings.window_mode == "until_reset"
+        words = "common.from_zero" if is_endless else "common.busiest"
+        text = translate(hass, words, summary=text, number=report.busiest)
+    return text, figures
 
 
 async def _async_roomier_window(

@@ -3,7 +3,7 @@
 from asyncio import Task
 from bisect import bisect_right
 from collections.abc import Callable, Mapping
-from dataclasses import replace
+from dataclasses import asdict, replace
 from itertools import pairwise
 from typing import Any, Final
 
@@ -12,9 +12,10 @@ from homeassistant.core import callback
 
 from ..engine.rules import rule_of
 from ..fleet.model import HUB
-from ..history.backtest import Trial, async_try, report, settings_with
+from ..history.backtest import Trial, async_try, report_on, settings_with
 from ..history.fetch import PastCache
 from ..history.forecast import async_starts_on
+from ..runner.clock import as_iso
 from ..runtime.registries import async_save_options
 from ..runtime.runtime import Runtime
 from ..settings.errors import CounterError
@@ -89,29 +90,29 @@ class Tuner:
         )
         density = latest.density if latest and is_same_window else None
         trial = self._latest = await async_try(hass, past, settings, STRETCHES, density)
-        figures = report(hass, trial)
-        del figures["times"], figures["summary"]
-        left_out = [name_of_key(hass, key) for key in figures.pop("left_out")]
+        report, entry = report_on(hass, trial), self._runtime.entry
+        left_out = [name_of_key(hass, key) for key in sorted(report.left_out)]
         worst = [
             {
-                **source,
-                "name": name_of_source(
-                    hass, self._runtime.entry.options, source["key"]
-                ),
-                "is_hub": source["key"].startswith(HUB),
+                **asdict(source),
+                "name": name_of_source(hass, entry.options, source.key),
+                "is_hub": source.key.startswith(HUB),
             }
-            for source in figures.pop("sources", ())[:_MOST_NAMED]
+            for source in report.sources[:_MOST_NAMED]
         ]
-        density = trial.density
-        counts = density.lows if "longest_silence" in figures else density.highs
+        figures = report.figures() | {
+            "at_least": report.at_least,
+            "covered_from": as_iso(report.covered_from),
+            "all_clear_at": rule_of(settings).all_clear,
+        }
         return {
             "covered": past.end - past.covered_from,
             "is_whole": past.covered_from == past.start,
-            "figures": figures | {"all_clear_at": rule_of(settings).all_clear},
+            "figures": figures,
             "worst": worst,
             "left_out": list_names(left_out),
             "may_hold_reloads": past.may_hold_reloads,
-            "series": None if past.hides_repeats else _series(trial, counts),
+            "series": None if past.hides_repeats else _series(trial),
         }
 
 
@@ -131,7 +132,7 @@ def _changed_options(runtime: Runtime, changes: Mapping[str, Any]) -> Options:
     return replace(runtime.options, settings=settings_with(runtime, changes))
 
 
-def _series(trial: Trial, counts: list[int]) -> dict[str, Any]:
+def _series(trial: Trial) -> dict[str, Any]:
     """Return the count that matters in each stretch, and how many triggers it held."""
     start, end = trial.past.covered_from, trial.past.end
     times = trial.replay.trigger_times
@@ -141,6 +142,6 @@ def _series(trial: Trial, counts: list[int]) -> dict[str, Any]:
         "end": end,
         # Before this time the history holds less than a whole window.
         "whole_from": start + trial.settings.window,
-        "counts": counts,
+        "counts": trial.worst_counts,
         "triggers": [after - before for before, after in pairwise(so_far)],
     }

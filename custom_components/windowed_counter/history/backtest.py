@@ -9,10 +9,10 @@ from homeassistant.core import HomeAssistant
 
 from ..engine.inputs import BrokenRow
 from ..engine.model import Settings, WindowMode
-from ..engine.rules import RULES
+from ..engine.rules import rule_of
 from ..engine.what_if.replay import Density, Replay
 from ..engine.windows import CALENDAR_MODES, LENGTHLESS_MODES
-from ..runner.clock import as_iso, wall_time
+from ..runner.clock import wall_time
 from ..runtime.runtime import Runtime
 from ..settings.errors import InvalidValue
 from ..settings.options import (
@@ -26,7 +26,7 @@ from ..sources.names import name_of_key
 from .fetch import DEFAULT_DURATION, async_read_own_past
 from .jobs import async_run_cancellable
 from .past import Past, replayable_source
-from .summary import MOST_LISTED, summarize
+from .report import MOST_LISTED, Report, SourceReport, summarize
 from .timeline import Timeline
 from .verdicts import async_backtest_verdicts
 
@@ -46,6 +46,13 @@ class Trial:
     # Where each stretch of a chart ends.
     edges: list[int]
 
+    @property
+    def worst_counts(self) -> list[int]:
+        """Return the count of each stretch that came nearest to a trigger."""
+        return (
+            self.density.lows if rule_of(self.settings).watches else self.density.highs
+        )
+
 
 async def async_backtest(runtime: Runtime, fields: Mapping[str, Any]) -> dict[str, Any]:
     """Backtest a counter with its live limit and window, or with those given."""
@@ -61,7 +68,8 @@ async def async_backtest(runtime: Runtime, fields: Mapping[str, Any]) -> dict[st
         if isinstance(source, DeviceSource):
             return await async_backtest_verdicts(runtime.hass, source, settings, span)
     past = await async_read_own_past(runtime, options, span)
-    return report(runtime.hass, await async_try(runtime.hass, past, settings))
+    report = report_on(runtime.hass, await async_try(runtime.hass, past, settings))
+    return report.as_response(summarize(runtime.hass, past, report))
 
 
 def settings_with(runtime: Runtime, fields: Mapping[str, Any]) -> Settings:
@@ -126,62 +134,54 @@ async def async_try(
     return await async_run_cancellable(hass, run)
 
 
-def report(hass: HomeAssistant, trial: Trial) -> dict[str, Any]:
-    """Return the backtest's response. A figure that cannot be known is None."""
-    past, replay, rule = trial.past, trial.replay, RULES[trial.settings.rule]
-    figures: dict[str, Any] = {
-        "candidates": sum(replay.candidates.values()),
-        "triggers": len(replay.trigger_times),
-        "peak": replay.peak,
-        "busiest": trial.density.busiest,
-    }
-    by_state: dict[str, dict[str, float]] = {
-        "active": {"longest_episode": replay.longest_episode / 1000},
-        "full": {"held_back": replay.held_back},
-    }
-    for state in rule.states:
-        figures |= by_state.get(state, {})
-    if rule.watches:
-        figures["longest_silence"] = trial.density.longest_silence / 1000
-    times = map(trial.timeline.to_wall, replay.trigger_times[-MOST_LISTED:])
-    at_least = past.hides_repeats and _is_lower_bound(trial)
+def report_on(hass: HomeAssistant, trial: Trial) -> Report:
+    """Return what a trial found, without the figures that its past cannot tell."""
+    past, replay, density = trial.past, trial.replay, trial.density
+    report = Report(
+        settings=trial.settings, covered_from=past.covered_from, left_out=past.left_out
+    )
+    if past.hides_repeats and not _is_lower_bound(trial):
+        return report
+    report = replace(
+        report,
+        candidates=None if past.is_outline else sum(replay.candidates.values()),
+        triggers=len(replay.trigger_times),
+        sources=_worst_sources(hass, trial) if trial.settings.is_separate else (),
+    )
     if past.hides_repeats:
-        known = ("candidates", "triggers") if at_least else ()
-        figures = {name: figures[name] if name in known else None for name in figures}
-    if past.is_outline:
-        figures["candidates"] = None
-    if trial.settings.grouping == "separate":
-        is_known = figures["triggers"] is not None
-        figures["sources"] = _worst_sources(hass, trial) if is_known else []
-    return {
-        "summary": summarize(hass, past, trial.settings.rule, figures, at_least),
-        **figures,
-        "at_least": at_least,
-        "times": [] if past.hides_repeats else list(map(as_iso, times)),
-        "covered_from": as_iso(past.covered_from),
-        "left_out": sorted(past.left_out),
-    }
+        return replace(report, at_least=True)
+    rule = rule_of(trial.settings)
+    has_episodes = rule.all_clear is not None
+    return replace(
+        report,
+        peak=replay.peak,
+        busiest=density.busiest,
+        longest_episode=replay.longest_episode / 1000 if has_episodes else None,
+        held_back=replay.held_back if rule.holds_back else None,
+        longest_silence=density.longest_silence / 1000 if rule.watches else None,
+        times=list(map(trial.timeline.to_wall, replay.trigger_times[-MOST_LISTED:])),
+    )
 
 
-def _worst_sources(hass: HomeAssistant, trial: Trial) -> list[dict[str, Any]]:
-    """Return those with most triggers, and then the quietest or the busiest."""
+def _worst_sources(hass: HomeAssistant, trial: Trial) -> tuple[SourceReport, ...]:
+    """Return the sources with most triggers, and then the quietest or the busiest."""
     candidates, triggers = trial.replay.candidates, trial.replay.triggers
     past, silences = trial.past, trial.density.silences
-    measure = silences if RULES[trial.settings.rule].watches else candidates
+    measure = silences if rule_of(trial.settings).watches else candidates
     keys = sorted(
         silences.keys() - past.left_out,
         key=lambda key: (-triggers[key], -measure[key], key),
     )
-    return [
-        {
-            "key": key,
-            "name": name_of_key(hass, key),
-            "candidates": None if past.is_outline else candidates[key],
-            "triggers": triggers[key],
-            "longest_silence": None if past.hides_repeats else silences[key] / 1000,
-        }
+    return tuple(
+        SourceReport(
+            key,
+            name_of_key(hass, key),
+            candidates=None if past.is_outline else candidates[key],
+            triggers=triggers[key],
+            longest_silence=None if past.hides_repeats else silences[key] / 1000,
+        )
         for key in keys[:MOST_LISTED]
-    ]
+    )
 
 
 def _is_lower_bound(trial: Trial) -> bool:
@@ -193,7 +193,7 @@ def _is_lower_bound(trial: Trial) -> bool:
     )
     return (
         bool(trial.replay.trigger_times)
-        and "cooldown" in RULES[settings.rule].states
+        and rule_of(settings).starts_over
         and settings.window_mode == "sliding"
         and not (renews or settings.min_gap or breaks_runs)
     )

@@ -13,7 +13,7 @@ from ..devices.wording import word_alert
 from ..engine.habit import REMEMBERS
 from ..engine.model import Settings
 from ..fleet.model import Alert, Profile, Recovery, Resumed, Terms
-from ..runner.clock import as_iso, wall_time
+from ..runner.clock import wall_time
 from ..settings.errors import CounterError
 from ..settings.options import DeviceSource
 from ..settings.wording import translate, translate_number
@@ -27,7 +27,7 @@ from .devices import (
 )
 from .jobs import async_run_cancellable
 from .outline import Outline
-from .summary import MOST_LISTED, describe_period, with_left_out
+from .report import MOST_LISTED, Report, SourceReport, describe_period, with_left_out
 
 _MOST_NAMED: Final = 3
 
@@ -114,29 +114,22 @@ async def async_backtest_verdicts(
         period=describe_period(hass, start, covered_from, end),
     )
     longest = max((each.ended - each.began for each in episodes), default=0)
-    return {
-        "summary": with_left_out(hass, summary, left_out),
-        "candidates": None,
-        "triggers": len(episodes),
-        "peak": None,
-        "busiest": None,
-        "longest_episode": longest / 1000,
-        "longest_silence": max(silences.values()),
-        "sources": [
-            {
-                "key": key,
-                "name": name_of_key(hass, key),
-                "candidates": None,
-                "triggers": triggers[key],
-                "longest_silence": silences.get(key),
-            }
+    report = Report(
+        settings=settings,
+        covered_from=covered_from,
+        left_out=left_out,
+        triggers=len(episodes),
+        longest_episode=longest / 1000,
+        longest_silence=max(silences.values()),
+        times=[each.began for each in episodes[-MOST_LISTED:]],
+        sources=tuple(
+            SourceReport(
+                key, name_of_key(hass, key), None, triggers[key], silences.get(key)
+            )
             for key in keys[:MOST_LISTED]
-        ],
-        "at_least": False,
-        "times": [as_iso(each.began) for each in episodes[-MOST_LISTED:]],
-        "covered_from": as_iso(covered_from),
-        "left_out": sorted(left_out),
-    }
+        ),
+    )
+    return report.as_response(with_left_out(hass, summary, left_out))
 
 
 @dataclass(slots=True)
