@@ -8,7 +8,8 @@ groupings run one for all keys. A cycle has three parts: its live `Counts`, its
 `Episode` if it is in one, and its `Watch` for silence. Each part is changed only by
 the file that defines it, and only when this file says so.
 
-Every input (see `inputs.py`) comes in at `take`, and does the same three things.
+Every input (see `inputs.py`) comes in at `take`. A candidate takes these three steps,
+and the other inputs take those that they need.
 
 1. It lets whatever is due happen first (`advance`). So a count that expires at the
    very moment of a new one is gone before that is counted.
@@ -21,7 +22,13 @@ back the counter knows.
 
 A rule answers with a pulse, which is a trigger that stands alone, or with an episode,
 which lasts from a `triggered` event to a `cleared` one. Only `_begin_episode` and
-`_end_episode` fire those two for an episode. `episode.py` says what can hold one open.
+`_end_episode` fire those two for an episode. A command, an edit or its source's leaving
+ends an episode at once. Otherwise it ends when the rule no longer says `stays_on`, and
+none of these stands in the way:
+
+- The recorder is being asked for counts that the counter lacks (`Coverage`).
+- Its source cannot be heard, or that source's last reading is bad (`Hearing`).
+- Its source has not been heard for long enough since it came back (`Episode`).
 
 The counter has no clock. Its caller gives the time with each input, and calls
 `advance` when `due` has come. Each event goes to the listener, with its cycle as it
@@ -118,7 +125,7 @@ class Counter:
 
     @property
     def active(self) -> Collection[str]:
-        """Return the keys that are in an episode, the longest first."""
+        """Return the keys that are in an episode, the oldest episode first."""
         return self.cycles.active
 
     @property
@@ -328,6 +335,7 @@ class Counter:
         while (cycle := self.cycles.soonest()) and cycle.due <= now:
             self._attend(cycle, cause)
         if self.previous_count:
+            # The new period must end too, so that the previous count can become zero.
             window.begin(now)
         if self.next_heartbeat <= now:
             # After a stall, one heartbeat is fired, and not all that were missed.
@@ -514,6 +522,7 @@ class Counter:
         if event:
             self._emit(event, cycle, fields)
         self._emit("triggered", cycle, self._note_trigger(cycle) | _source(cause))
+        # Its source may be out of hearing already, as when a dropout was counted.
         self._review_hold(cycle, "time")
 
     def _review_hold(self, cycle: Cycle, cause: Cause) -> None:
@@ -530,6 +539,7 @@ class Counter:
             episode.lose_sight(self.now, earns_hold=is_bad)
         else:
             episode.regain_sight(self.now, self.window.longest_hold)
+        # Here the cause is "count" only if a good reading has come.
         if cause == "count" and not (is_bad or hearing.is_blind):
             episode.release()
         self._schedule(cycle)
@@ -572,7 +582,7 @@ class Counter:
             self._emit("cleared", cycle, {**ended, **_source(cause), **(more or {})})
 
     def _flag(self, candidate: Candidate) -> None:
-        """Begin a key's episode, because the watch over devices has asked for it."""
+        """Begin a key's episode, because the fleet of devices has asked for it."""
         cycle = self._open(candidate.key or "")
         cycle.counts.describe(candidate)
         self._schedule(cycle)
@@ -792,7 +802,7 @@ class Counter:
             # A new counter takes over each episode that began in the replayed past,
             # unless the count has fallen far enough to end it.
             began = [(each.episode.began, each.key) for each in past if each.episode]
-            for _, key in sorted(began) if coverage.gap_cause == "count" else ():
+            for _, key in sorted(began) if coverage.is_first_gap else ():
                 if (cycle := self.cycles.get(key)) and self.rule.stays_on(cycle.count):
                     self._begin_episode(cycle, "count")
         self._close_gap()
@@ -873,8 +883,9 @@ class Counter:
         self._widen(old, saved_at, "edit")
         if before.rule.clear_at != self.rule.clear_at:
             for cycle in list(self.cycles.values()):
-                # A new all-clear count may end an episode. One that was below the old
-                # all-clear too is waiting for something else, and goes on waiting.
+                # A new all-clear count may end an episode now. If the count was low
+                # enough for the old all-clear too, the episode is being held, and it
+                # stays held.
                 if before.rule.stays_on(cycle.count):
                     self._judge(cycle, "edit")
         self._resume_heartbeat()

@@ -34,6 +34,11 @@ class Coverage:
     # The wall times between which the counter's clock has lately stood still.
     pauses: Sequence[Sequence[int]] = ()
 
+    @property
+    def is_first_gap(self) -> bool:
+        """Return whether the gap is a new counter's, and not a longer window's."""
+        return self.gap_cause == "count"
+
     def open_gap(self, ends: int, wall: int, cause: Cause, may_fill: bool) -> None:
         """Take note that the counts up to a moment, at this wall time, are missing."""
         self.since = max(self.since or 0, wall)

@@ -85,7 +85,7 @@ class Cycles(dict[str, Cycle]):
     ) -> None:
         self.limits = limits
         self._is_distinct = is_distinct
-        # The keys that are in an episode, the longest first. The values mean nothing.
+        # The keys that are in an episode, the oldest first. The values mean nothing.
         self.active: dict[str, None] = {}
         # Events and entities describe this cycle while the counter has no other. It is
         # the one that was forgotten last. Candidates that are ignored and have no cycle

@@ -1,9 +1,10 @@
-"""An episode: the time from a trigger to its clear, and what can hold it open.
+"""An episode: the time from a trigger to its clear, and its hold after a blind spell.
 
 A blind spell is a time in which the counter cannot hear its source, such as a restart.
 The count falls then too, but that does not mean that all is well. So no episode of
 `too_often` ends by time during a blind spell. If the spell lasted five minutes, the
-episode is then held for five more, in which the source can show that it is still bad.
+episode is then held for five more, in which the source can show that it is still bad. A
+hold is never longer than the window.
 """
 
 from dataclasses import dataclass
@@ -20,9 +21,9 @@ class Episode:
     began_wall: int
     # The highest count in it.
     peak: int = 0
-    # When the present blind spell began, or None outside one. It is `NEVER` if the
-    # count was already low enough when the spell began, because no hold follows such a
-    # spell.
+    # When the present blind spell began, or None outside one. No hold follows a spell
+    # that began when the count was low enough already, so such a spell is given the
+    # start `NEVER`.
     blind_from: int | None = None
     # Time cannot end the episode before this moment.
     held_until: int = -NEVER

@@ -150,14 +150,14 @@ class PassedOver:
 
 @_input
 class Flagged:
-    """The watch over devices begins an episode for this candidate's key."""
+    """A fleet of devices begins an episode for this candidate's key."""
 
     candidate: Candidate
 
 
 @_input
 class Unflagged:
-    """The watch over devices ends a key's episode. The fields go into the event."""
+    """A fleet of devices ends a key's episode. The fields go into the event."""
 
     key: str
     cause: Cause
@@ -200,7 +200,7 @@ class Restarted:
 
 @_input
 class Edited:
-    """Keep the counts in the window of other settings."""
+    """Switch to the window of new settings, and keep the counts that fit in it."""
 
     settings: Settings
 

@@ -16,7 +16,7 @@ type State = Phase | Literal["active", "full"]
 type Reason = Literal["disabled", "cooldown", "min_gap", "key_limit", "limit"]
 """Why a candidate was ignored."""
 type Cause = Literal["count", "time", "command", "edit", "left"]
-"""What began or ended an episode. Only the first two mean that all is well again."""
+"""Why a cycle is judged. An episode that ends for the first two gets an all-clear."""
 type Wait = Literal["start", "source", "reading", "time"]
 """What an episode waits for although its count is low enough: Home Assistant's start,
 an unavailable source, a good reading, or the end of its hold."""
@@ -107,7 +107,7 @@ class Settings:
 
     @property
     def is_judged(self) -> bool:
-        """Return whether the watch over devices decides each episode (see `Judged`)."""
+        """Return whether a fleet of devices decides each episode (see `Judged`)."""
         return self.latest_only and self.is_separate
 
     @property

@@ -43,7 +43,7 @@ class Rule:
 
     @property
     def all_clear(self) -> int | None:
-        """Return the count that ends an episode, if there is one."""
+        """Return the count that ends an episode, if any. The card shows it."""
         return None
 
     def pulses(self, count: int) -> bool:
@@ -67,7 +67,7 @@ class Rule:
         return NEVER
 
     def next_change(self, cycle: Cycle, window: Window) -> int:
-        """Return when time alone will change a cycle's state, or `NEVER`."""
+        """Return when time alone will change a cycle's state. This is only shown."""
         staying = self.limit - 1 if self.is_full(cycle.count) else 0
         return cycle.counts.falls_to(staying, window)
 

@@ -55,7 +55,7 @@ class Runner(ABC):
     # Its life.
 
     def restore(self, now: int, counts_the_same: bool = True) -> None:
-        """Take up what was saved, and bring it to the present. That can be a lot."""
+        """Take up what was saved, and bring it to the present. This can be slow."""
         clock, zone = self.clock, dt_util.get_default_time_zone()
         clock.take_step()
         tables = self.saver.journal.tables

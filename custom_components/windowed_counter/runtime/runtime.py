@@ -123,7 +123,7 @@ class Runtime(Runner):
         self._firing: Context | None = None
 
     async def async_restore(self) -> None:
-        """Take up what was saved. That can be a lot, so another thread does it."""
+        """Take up what was saved. That can be slow, so another thread does it."""
         saved, fingerprint = (
             self.saver.journal.tables["runtime"],
             self.options.fingerprint,
@@ -279,7 +279,9 @@ class Runtime(Runner):
         self._context.user_id = cause.user_id if cause else None
         first = len(waiting)
         self.counter.take(now, command)
-        if not (envelope := waiting[first][0])["ignored"]:
+        # The first event that a command causes is its own.
+        envelope, *_ = waiting[first]
+        if not envelope["ignored"]:
             key = command.key if isinstance(command, Reset | Stop | SetCount) else None
             self.outbox.add_command(envelope, key or None, self._context)
         for listener in self.command_listeners:

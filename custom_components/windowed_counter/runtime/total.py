@@ -62,7 +62,7 @@ class Total:
         coverage = self._counter.coverage
         if coverage.since is None:
             return not coverage.has_past
-        return coverage.gap_ends is None or coverage.gap_cause != "count"
+        return coverage.gap_ends is None or not coverage.is_first_gap
 
     def _follow(self, count: int, has_expired: bool = False) -> None:
         counter = self._counter

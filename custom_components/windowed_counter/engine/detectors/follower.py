@@ -115,8 +115,10 @@ class Follower:
             inputs.append(self._candidate(detector.value))
         elif finding is Finding.OUTSIDE and self._broken_row:
             inputs.append(self._broken_row)
-        # This comes last, so that a dropout is counted before its blind spell begins.
-        # A sensor whose bad reading has turned unknown must not hold an episode either.
+        # The presence comes last, so that a dropout is counted before its blind spell
+        # begins. A sensor that turns unknown after a bad reading is treated as
+        # unavailable, or that reading would hold the episode of the other sensors for
+        # ever.
         is_lost = detector.is_in_range and detector.value in DROPOUTS
         presence = (state == "unavailable" or is_lost, detector.is_in_range)
         if presence != self._presence:
