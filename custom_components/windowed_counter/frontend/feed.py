@@ -14,8 +14,7 @@ from homeassistant.helpers import entity_registry as er
 from ..const import EVENT_OTHER
 from ..runtime.lookup import entry_of
 from ..runtime.runtime import Runtime
-from .overview import Overviews
-from .picture import Picture
+from .picture import Overviews, Picture
 
 # The seconds between two pictures. Ranking many sources takes longer, so each source
 # adds a little, up to a second in all.

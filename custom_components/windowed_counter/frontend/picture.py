@@ -1,4 +1,8 @@
-"""What a card is told about a counter. All times are the server's wall times in ms."""
+"""What a card is told about a counter. All times are the server's wall times in ms.
+
+A counter that counts is shown by a `Picture`, and one that judges devices by
+`Overviews`. Both begin with the same few facts.
+"""
 
 from bisect import bisect_left
 from collections.abc import Sequence
@@ -8,20 +12,77 @@ from operator import itemgetter
 from typing import Any, Final
 
 from homeassistant.auth.models import User
+from homeassistant.auth.permissions.const import POLICY_CONTROL
+from homeassistant.helpers import device_registry as dr
 
+from ..devices.roster import left_out
 from ..engine.cycles import Cycle
 from ..engine.marks import AllMarks, Mark
 from ..engine.model import NEVER
 from ..engine.windows import CalendarWindow
-from ..runtime.privacy import sees_states
+from ..fleet.model import SEVERAL, Standing, hub_of
+from ..runtime.privacy import sees_key, sees_states
 from ..runtime.runtime import Runtime
-from .basics import describe_counter, describe_key
+from ..settings.options import DeviceSource
+from ..sources.names import name_of_key, name_of_source
 
 # Up to this many marks are drawn one by one. More are drawn as about this many bars.
 MOST_MARKS: Final = 60
+MOST_SOURCES: Final = 20
+_MOST_COOLING: Final = 5
+_MOST_MEMBERS: Final = 100
+_LONGEST_STATE: Final = 100
+# The parts of a device's standing that the card shows, and that seldom change.
+_SHOWN: Final = (
+    "is_safety",
+    "trouble",
+    "unjudged",
+    "silence_limit",
+    "away_limit",
+    "pace",
+    "away",
+)
 
 
-def marks_of(cycle: Cycle) -> Sequence[Mark]:
+def _describe_counter(runtime: Runtime, user: User, now: int) -> dict[str, Any]:
+    """Return what every picture begins with."""
+    source = runtime.options.source
+    return {
+        "now": now + runtime.clock.offset,
+        "is_paused": runtime.clock.is_paused,
+        "entity_id": runtime.entity_id,
+        "name": runtime.entry.title,
+        "is_judged": runtime.counter.settings.is_judged,
+        "is_disabled": runtime.counter.disabled,
+        "problem": runtime.repairs.problem,
+        "may_control": user.permissions.check_entity(runtime.entity_id, POLICY_CONTROL),
+        "is_admin": user.is_admin,
+        "left_out": [
+            _describe_key(runtime, user, key) for key in left_out(runtime.hass, source)
+        ]
+        if user.is_admin and isinstance(source, DeviceSource)
+        else [],
+    }
+
+
+def _describe_key(runtime: Runtime, user: User, key: str) -> dict[str, Any]:
+    """Return a key and its name, but neither for an entity that the user lacks."""
+    if not sees_key(user, key):
+        return {}
+    hass = runtime.hass
+    named = {"key": key, "name": name_of_source(hass, runtime.entry.options, key)}
+    if not isinstance(runtime.options.source, DeviceSource):
+        return named
+    hub = hub_of(key)
+    device = dr.async_get(hass).async_get(hub or key)
+    return named | {
+        "is_hub": hub is not None,
+        "device_id": device and device.id,
+        "integration": None if device or hub == SEVERAL else hub,
+    }
+
+
+def _marks_of(cycle: Cycle) -> Sequence[Mark]:
     """Return a cycle's marks, oldest first, as a sequence that can be searched."""
     live = cycle.counts.marks
     return live if isinstance(live, AllMarks) else list(live.items())
@@ -45,12 +106,6 @@ def gather(marks: Sequence[Mark], span: int) -> tuple[int, list[tuple[int, int]]
     return length, bars
 
 
-MOST_SOURCES: Final = 20
-_MOST_COOLING: Final = 5
-_MOST_MEMBERS: Final = 100
-_LONGEST_STATE: Final = 100
-
-
 class Picture:
     """A counter at one moment, as far as one user may see it."""
 
@@ -71,7 +126,7 @@ class Picture:
         settings = counter.settings
         is_settable = not (counter.window.expires or counter.settings.is_distinct)
         cycles, leader, next_change = self._cycles()
-        picture = describe_counter(self._runtime, self._user, self.now) | {
+        picture = _describe_counter(self._runtime, self._user, self.now) | {
             "rule": settings.rule,
             "watches": counter.rule.watches,
             "lets_through": "full" in counter.rule.states,
@@ -130,7 +185,7 @@ class Picture:
 
     def _cycle(self, cycle: Cycle) -> dict[str, Any]:
         counter, wall = self._counter, self._wall
-        marks = marks_of(cycle) if counter.window.expires else []
+        marks = _marks_of(cycle) if counter.window.expires else []
         period = self.period
         if cycle.counts.phase == "counting" and counter.settings.window_mode == "fixed":
             period = (wall(cycle.counts.started), wall(cycle.counts.ends))
@@ -223,10 +278,66 @@ class Picture:
         ]
 
     def _source(self, key: str | None) -> dict[str, Any] | None:
-        return describe_key(self._runtime, self._user, key) if key else None
+        return _describe_key(self._runtime, self._user, key) if key else None
 
     def _wall(self, moment: int) -> int:
         return moment + self._runtime.clock.offset
 
     def _wall_if_ever(self, moment: int) -> int | None:
         return self._wall(moment) if moment < NEVER else None
+
+
+class Overviews:
+    """The pictures for one card. A home can have many devices, so none is sent twice.
+
+    The first picture is whole. After it, `devices` holds only those that differ, and
+    None for each that has left. `ages` has a number for every device, in the order of
+    their keys.
+    """
+
+    def __init__(self, user: User) -> None:
+        self._user = user
+        self._sent: dict[str, dict[str, Any]] | None = None
+
+    def start_over(self) -> None:
+        """Make the next picture whole, because the card has dropped the last one."""
+        self._sent = None
+
+    def take(self, runtime: Runtime) -> dict[str, Any]:
+        """Return the next picture."""
+        picture = _describe_counter(runtime, self._user, runtime.clock.now())
+        assert runtime.devices
+        alerts, standings = runtime.devices.overview()
+        standings = sorted(standings, key=lambda each: each.key)
+        devices = {each.key: _row(runtime, each) for each in standings}
+        sent, self._sent = self._sent, devices
+        before = sent or {}
+        return picture | {
+            "is_whole": sent is None,
+            "alerts": [
+                _describe_key(runtime, self._user, alert.key)
+                | {
+                    "reason": alert.reason,
+                    "since": picture["now"] - alert.length,
+                    "usual": alert.usual,
+                }
+                for alert in alerts
+            ],
+            "devices": {
+                key: devices.get(key)
+                for key in before | devices
+                if devices.get(key) != before.get(key)
+            },
+            "ages": [_age(each) for each in standings],
+        }
+
+
+def _row(runtime: Runtime, standing: Standing) -> dict[str, Any]:
+    shown = {name: value for name in _SHOWN if (value := getattr(standing, name))}
+    return {"name": name_of_key(runtime.hass, standing.key), **shown}
+
+
+def _age(standing: Standing) -> int | None:
+    """Return for how many seconds a device has been away, or else silent."""
+    age = standing.away_for if standing.away else standing.silent_for
+    return None if age is None else age // 1000
