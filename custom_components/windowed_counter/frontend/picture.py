@@ -114,7 +114,7 @@ class Picture:
         self._counter = counter = runtime.counter
         self._user = user
         self.now = runtime.clock.now()
-        self._is_separate = counter.settings.grouping == "separate"
+        self._is_separate = counter.settings.is_separate
         window = counter.window
         self.period = (
             window.period_at(self.now) if isinstance(window, CalendarWindow) else None
@@ -129,7 +129,7 @@ class Picture:
         picture = _describe_counter(self._runtime, self._user, self.now) | {
             "rule": settings.rule,
             "watches": counter.rule.watches,
-            "lets_through": "full" in counter.rule.states,
+            "lets_through": counter.rule.holds_back,
             "limit": counter.count_limit,
             "is_limit_fixed": settings.needs_limit_of_one,
             "all_clear_at": counter.rule.all_clear,

@@ -1,6 +1,5 @@
 """Works out what a counter lacks: the counts in its gap, and its earlier silences."""
 
-from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache, partial
@@ -163,9 +162,7 @@ def _add_last_reports(hass: HomeAssistant, past: Past, wanted: Filter) -> None:
             for is_repeat in (False, True):
                 finding = detector.observe(state.state, state.attributes, at, is_repeat)
             if finding is Finding.CANDIDATE and at >= since:
-                place = bisect_right(past.inputs.times, at)
-                past.inputs.times.insert(place, at)
-                past.inputs.items.insert(place, Candidate(entity_id))
+                past.inputs.insert(at, Candidate(entity_id))
 
 
 async def _async_read_newest(runtime: Runtime, options: Options, end: int) -> Past:

@@ -44,6 +44,12 @@ class TimedInputs:
         self.times.append(time)
         self.items.append(item)
 
+    def insert(self, time: int, item: Input) -> None:
+        """Put one input in its place, after the inputs of the same moment."""
+        place = bisect_right(self.times, time)
+        self.times.insert(place, time)
+        self.items.insert(place, item)
+
     def weave(self, signals: Iterable[tuple[int, Input]]) -> None:
         """Put each signal in its place, before the inputs of the same moment."""
         times, items, done = self.times, self.items, 0
@@ -170,9 +176,9 @@ class Density:
         self._window = window_of(settings)
         self._window.follow_clock(inputs.start, inputs.wall_offset, inputs.zone)
         self._live: defaultdict[str, Marks] = defaultdict(
-            lambda: new_marks(settings.grouping == "distinct")
+            lambda: new_marks(settings.is_distinct)
         )
-        separate = settings.grouping == "separate"
+        separate = settings.is_separate
         last_heard = {} if separate else {"": inputs.start}
         upcoming = iter(edges)
         edge, high, low = next(upcoming, NEVER), 0, NEVER
