@@ -127,7 +127,7 @@ async def test_it_speaks_the_language_of_the_rule(
 @pytest.mark.parametrize(("window", "suggested"), [(60, 75), (75, None), (20, None)])
 async def test_it_suggests_a_margin_for_a_late_beat(preview, home, window, suggested):
     home.hass.states.async_set("switch.a", "off")
-    # One silence is a real outage.
+    # One silence is a real failure.
     for silence in (60, 61, 59, 62, 400, 60, 61):
         await home.wait(silence - 2)
         await home.report("switch.a", "on", "off")

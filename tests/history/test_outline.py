@@ -129,7 +129,7 @@ async def test_an_entity_without_rows_is_known_by_its_present_state(home):
     ]
 
 
-async def test_a_start_that_left_no_run_behind_is_a_start_too(home):
+async def test_a_start_that_left_no_record_of_its_boot_is_a_start_too(home):
     await write(home, (1, A, "0"), (2, B, "0"), (DAY, A, "1"))
     for down in (2 * DAY, 3 * DAY):
         await write(home, (down, A, None), (down, B, None))

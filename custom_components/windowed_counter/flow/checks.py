@@ -108,8 +108,8 @@ def check_states(
 ) -> None:
     """Refuse a To and a From that no change can match, and doubt one that few can.
 
-    A target that `is_fixed` names only entities. Any other may gain some with other
-    states, and often holds some that are not meant to count.
+    A target `is_fixed` if it names only entities. Any other target may gain entities
+    with other states, and often holds some that are not meant to count.
     """
     to_states, from_states = wanted.to_states, wanted.from_states
     if not DROPOUTS.isdisjoint(from_states):
@@ -151,7 +151,7 @@ def doubt_reach(options: Options) -> None:
     """Doubt a limit that the sources cannot reach, although the Count action might."""
     settings, rule = options.settings, rule_of(options.settings)
     sources = 1 if settings.grouping == "separate" else _most_keys(options)
-    # A counter that lets some through triggers below its limit too.
+    # `at_most` triggers below its limit too, so it need never reach it.
     if "count_limit" not in rule.options or rule.holds_back:
         return
     needed = max(settings.count_limit, settings.clear_at or 0)
@@ -178,7 +178,7 @@ def _most_keys(options: Options) -> int | None:
             return len(set(target["entity_id"]))
         case TriggerSource(triggers, None):
             parts = [plain_part(each) for each in triggers if is_enabled(each)]
-            # These take their key from their ID, and those with entities from them.
+            # These triggers give their ID as the key. One with entities gives theirs.
             by_id = ("event", "mqtt", "webhook")
             if all("entity_id" in part or part["trigger"] in by_id for part in parts):
                 return sum(len(cv.ensure_list(p.get("entity_id"))) or 1 for p in parts)

@@ -121,9 +121,9 @@ async def _async_describe(
 async def _async_roomier_window(
     hass: HomeAssistant, past: Past, settings: Settings
 ) -> int | None:
-    """Return a window with a margin, if most long silences end close to this one's end.
+    """Return a longer window, if most silences outlast this one by only a little.
 
-    Episodes are compared, as the longest silence may be a real failure.
+    It compares numbers of episodes, because the longest silence may be a real failure.
     """
 
     async def episodes(window: int) -> int:

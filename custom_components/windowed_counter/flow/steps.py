@@ -51,7 +51,7 @@ _ON_OFF_DOMAINS: Final = frozenset(
 
 
 class CounterSteps(ConfigEntryBaseFlow):
-    """Asks what to count, then for states which ones, and then how many in how long."""
+    """Asks what to count, which states if need be, and then how many in how long."""
 
     _options: dict[str, Any]
     # This is None until the counter has been created.
@@ -175,8 +175,8 @@ class CounterSteps(ConfigEntryBaseFlow):
                 self._options, self._refusal = options, None
                 return None
             self._refusal = Refusal(form, user_input, options, error) if error else None
-            # The frontend sends no section that was empty when it was shown, so what
-            # has been emptied must not be there to come back with the next answer.
+            # The frontend leaves out a section that was empty when it was shown. So we
+            # forget an emptied field now, or the next answer would bring it back.
             for name in form.rare.keys() - options.keys():
                 self._options.pop(name, None)
         refusal = self._refusal
@@ -262,7 +262,7 @@ class CounterSteps(ConfigEntryBaseFlow):
             with suppress(InvalidValue):
                 before, after = map(parse_options, (entry.options, self._options))
                 if before.settings.window_mode == "until_reset":
-                    # Only the answers that are still to come can clear such a count.
+                    # Only a new grouping or type of window, in this step, clears it.
                     return "keeps_count"
                 if before.fingerprint != after.fingerprint:
                     return "clears_counts"
@@ -330,6 +330,6 @@ class CounterSteps(ConfigEntryBaseFlow):
             options.pop("notify", None)
         await checks.async_check_conditions(self.hass, parsed.conditions)
         options.update(tidy_options(options))
-        # Doubts come last, because a second submit passes over all that follows one.
+        # Doubts come last, because a second submit skips every check after a doubt.
         checks.doubt_empty_states(options.get("conditions"))
         checks.doubt_reach(parsed)

@@ -48,7 +48,7 @@ def _options_of(entry: ConfigEntry) -> dict[str, Any]:
 
 
 def _forget_counts(runtime: Runtime, key: str) -> None:
-    """Take a row off the card. Leaving alone ends only an episode or a watch."""
+    """Drop a device's counts, which would otherwise keep its row on the card."""
     cycle = runtime.counter.cycles.get(key)
     if cycle and not cycle.is_member:
         runtime.command(None, Stop(key))

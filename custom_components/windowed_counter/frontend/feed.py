@@ -20,9 +20,9 @@ from .picture import Overviews, Picture
 # adds a little, up to a second in all.
 _PAUSE: Final = 0.25
 _PAUSE_PER_SOURCE: Final = 0.75 / 10_000
-# Devices report all the time, and a report alone is no news. It fires no event.
+# Devices report all the time, so a report alone waits longer for its picture.
 _PAUSE_FOR_REPORTS: Final = 10.0
-# A counter that judges devices does not tell of their reports, so the feed asks.
+# A counter that judges devices is not told of their reports, so its feed polls.
 _REFRESH: Final = 60.0
 _PAUSE_PER_DEVICE: Final = 0.75 / 500
 _ON_ITS_WAY: Final = (
@@ -65,7 +65,7 @@ class Feed:
 
     @callback
     def close(self) -> None:
-        """Leave nothing behind that the counter would have to call."""
+        """Stop listening to the counter, and send no more pictures."""
         self._stop_tracking()
         self._stop_listening()
         if self._timer:

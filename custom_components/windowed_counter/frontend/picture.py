@@ -173,7 +173,7 @@ class Picture:
         return [*cycles, *islice(cooling, _MOST_COOLING)], leader, moment
 
     def _members(self) -> list[dict[str, Any]]:
-        """Return the members of the target, as those with no count have no cycle."""
+        """List the target's members, because one that has no count has no cycle."""
         keys = nsmallest(_MOST_MEMBERS, self._counter.hearing.members or ())
         return [source for key in keys if (source := self._source(key))]
 
@@ -209,7 +209,7 @@ class Picture:
             "period": period,
             "bar_length": bar_length,
             "bars": [(wall(start), count) for start, count in bars],
-            # These candidates left no mark, or did more than leave one.
+            # These candidates were turned away, or they triggered.
             "notable": [each for each in self._outcomes(cycle) if each[1] != "counted"],
         }
 
@@ -223,7 +223,7 @@ class Picture:
         ]
 
     def _watched_from(self, cycle: Cycle) -> int | None:
-        """Return how far back the count knows, if the rule cares about the past."""
+        """Return since when the count is complete, if the rule cares about the past."""
         rule = self._counter.rule
         if rule.watches:
             return self._wall(cycle.watch.since)

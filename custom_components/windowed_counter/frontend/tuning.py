@@ -122,8 +122,8 @@ def async_apply(runtime: Runtime, changes: Mapping[str, Any]) -> None:
     settings = settings_with(runtime, changes)
     options = tidy_options(runtime.options_in_force() | dict(changes))
     if settings.clear_at != rule_of(settings).all_clear:
-        # The limit has moved past it, so the rule passes it over and the form would
-        # refuse it.
+        # `clear_at` does not suit the new limit. The rule would ignore it, and the form
+        # would refuse it.
         options.pop("clear_at", None)
     async_save_options(runtime.hass, runtime.entry, options)
 

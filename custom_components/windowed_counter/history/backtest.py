@@ -76,7 +76,8 @@ def settings_with(runtime: Runtime, fields: Mapping[str, Any]) -> Settings:
     """Return the settings that are in force, with any of `OVERRIDES` in their place.
 
     An override that would have no effect is refused, or the answer would be for other
-    settings than those asked for. A new limit may still move past a stored all-clear.
+    settings than those asked for. A new limit is accepted even if the stored `clear_at`
+    does not suit it.
     """
     if "count_limit" in fields and runtime.counter.count_limit is None:
         raise InvalidValue("count_limit", "rule_has_no_limit")
@@ -114,7 +115,7 @@ async def async_try(
     if past.flaw:
         raise past.flaw
 
-    def run(cancelled: Event) -> Trial:
+    def job(cancelled: Event) -> Trial:
         timeline, start = past.timeline(settings), past.covered_from
         inputs = timeline.convert(past.inputs.between(start, past.end, start))
         edges = [
@@ -131,7 +132,7 @@ async def async_try(
             edges,
         )
 
-    return await async_run_cancellable(hass, run)
+    return await async_run_cancellable(hass, job)
 
 
 def report_on(hass: HomeAssistant, trial: Trial) -> Report:
@@ -185,15 +186,15 @@ def _worst_sources(hass: HomeAssistant, trial: Trial) -> tuple[SourceReport, ...
 
 
 def _is_lower_bound(trial: Trial) -> bool:
-    """Return whether there were triggers, and more candidates could only add some."""
+    """Return whether there were triggers, and repeats could only have added more."""
     settings, past = trial.settings, trial.past
     renews = settings.cooldown and settings.cooldown_mode == "until_quiet"
-    breaks_runs = past.has_several and any(
+    breaks_rows = past.has_several and any(
         isinstance(item, BrokenRow) for item in past.inputs.items
     )
     return (
         bool(trial.replay.trigger_times)
         and rule_of(settings).starts_over
         and settings.window_mode == "sliding"
-        and not (renews or settings.min_gap or breaks_runs)
+        and not (renews or settings.min_gap or breaks_rows)
     )

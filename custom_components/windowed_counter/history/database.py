@@ -1,4 +1,4 @@
-"""Everything that knows the recorder's tables. Only `jobs.py` imports it at run time.
+"""Everything that knows the recorder's tables. All access goes through `jobs.py`.
 
 We query the tables ourselves, because the history API can neither count rows before it
 loads them nor stream them, and it does not say when Home Assistant restarted. Queries
@@ -55,7 +55,7 @@ __all__ = [
 
 # Holding few rows at a time keeps the garbage collector from stopping every thread.
 _BATCH: Final = 200
-_CYCLE: Final = ("stopping", "starting", "running")
+_STAGES: Final = ("stopping", "starting", "running")
 # In seconds. A start-up that seems to have taken longer may belong to a later boot.
 _LONGEST_START: Final = 3600
 
@@ -64,12 +64,12 @@ type Row = Sequence[Any]
 was last reported, the attributes' number, and the attributes as JSON."""
 
 type Stretch = tuple[int, int]
-"""The first millisecond of some time, and the one after its last."""
+"""A part of the past in milliseconds. It includes its start, but not its end."""
 
 _OLD: Final = aliased(States)
 _FOLLOWS_OLD: Final = States.old_state_id == _OLD.state_id
 _TIME: Final = States.last_updated_ts
-# A row has a time of its last change only if it left the value as it was.
+# The recorder leaves `last_changed_ts` empty in a row that changed the value.
 _IS_NEW_VALUE: Final = (
     bindparam("start") <= _TIME,
     bindparam("end") > _TIME,
@@ -178,45 +178,46 @@ class Database:
                 Events.time_fired_ts >= start,
             )
         )
-        marks = [
+        found = [
             Turn(
                 time, "running" if event == EVENT_HOMEASSISTANT_STARTED else "stopping"
             )
             for time, event in self._connection.execute(events)
         ]
-        runs = self._connection.scalars(select(RecorderRuns.start))
-        boots = sorted(process_timestamp(run).timestamp() for run in runs)
-        marks += [Turn(booted, "starting") for booted in boots if booted >= start]
-        marks.sort(key=_order)
-        for mark, following in list(pairwise([Turn(start, "running"), *marks])):
-            is_own_boot = following.time - mark.time < _LONGEST_START
+        starts = self._connection.scalars(select(RecorderRuns.start))
+        boots = sorted(process_timestamp(each).timestamp() for each in starts)
+        found += [Turn(booted, "starting") for booted in boots if booted >= start]
+        found.sort(key=_order)
+        for turn, following in list(pairwise([Turn(start, "running"), *found])):
+            is_own_boot = following.time - turn.time < _LONGEST_START
             if following.stage == "running" and not (
-                mark.stage == "stopping" or (mark.stage == "starting" and is_own_boot)
+                turn.stage == "stopping" or (turn.stage == "starting" and is_own_boot)
             ):
-                marks += self._stop_between(mark.time, following.time)
-        marks.sort(key=_order)
+                found += self._stop_between(turn.time, following.time)
+        found.sort(key=_order)
 
         turns: list[Turn] = []
-        for mark, following in zip(
-            marks, [*marks[1:], Turn(inf, "stopping")], strict=False
+        for turn, following in zip(
+            found, [*found[1:], Turn(inf, "stopping")], strict=False
         ):
             # The recorder can be set to leave out the event that ends a start-up.
-            has_no_end = mark.stage == "starting" and following.stage != "running"
-            is_first_boot = mark.stage == "starting" and mark.time == boots[0]
+            has_no_end = turn.stage == "starting" and following.stage != "running"
+            is_first_boot = turn.stage == "starting" and turn.time == boots[0]
             if is_first_boot and has_no_end:
                 continue
             has_stopped = turns and turns[-1].stage == "stopping"
-            if mark.stage == "starting" and not (has_stopped or is_first_boot):
-                turns += self._crash_before(mark.time)
-            turns.append(mark)
+            if turn.stage == "starting" and not (has_stopped or is_first_boot):
+                turns += self._crash_before(turn.time)
+            turns.append(turn)
             if has_no_end:
-                turns.append(Turn(mark.time, "running"))
+                turns.append(Turn(turn.time, "running"))
         return turns
 
     def _stop_between(self, earliest: float, started: float) -> list[Turn]:
-        """Find the stop before a start-up of which only the end has been recorded.
+        """Find the stop before a start-up whose boot has not been recorded.
 
-        It shows if the entities were removed, and wrote only first states after that.
+        We can tell only if a stop removed the entities, and nothing but their first
+        states was written from then on.
         """
         time = States.last_updated_ts
         last = self._connection.execute(
@@ -335,15 +336,15 @@ def connect(hass: HomeAssistant, most_rows: int) -> Iterator[Database]:
 
 
 def _order(turn: Turn) -> tuple[float, int]:
-    return turn.time, _CYCLE.index(turn.stage)
+    return turn.time, _STAGES.index(turn.stage)
 
 
 def _seconds(time: int) -> float:
-    """Return the earliest of the recorder's times that is rounded to a millisecond."""
+    """Return the earliest time in seconds that would be rounded to this millisecond."""
     return (time - 0.5) / 1000
 
 
 def _is_one_of(numbers: Collection[int]) -> ColumnElement[bool]:
-    """Put numbers into the SQL, where a thousand cost less than as parameters."""
+    """Write the numbers into the SQL, which is faster than a thousand parameters."""
     listed = ", ".join(f"{number:d}" for number in sorted(numbers))
     return States.metadata_id.bool_op("IN")(literal_column(f"({listed})"))

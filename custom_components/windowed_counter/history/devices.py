@@ -1,4 +1,4 @@
-"""Lets a fleet live through the recorded past of its devices."""
+"""Replays the recorded past of some devices to a fleet."""
 
 from collections.abc import Collection, Iterator
 from functools import cache, partial
@@ -62,12 +62,12 @@ async def async_read_to_study(
 
 
 class FleetReplay:
-    """A fleet, and the past that it is to live through. Another thread may use it."""
+    """A new fleet, and the outline to be given to it. Another thread may use it."""
 
     def __init__(
         self, terms: Terms, watched: Collection[Profile], outline: Outline, now: int = 0
     ) -> None:
-        """Take the outline's end for the moment `now` on the fleet's clock."""
+        """Make the fleet. Its clock will show `now` at the end of the outline."""
         self.fleet, self.now = Fleet(terms), now
         self._watched, self._outline = watched, outline
         # The clock of a counter that watches for silence stands still during downtime.
@@ -75,7 +75,10 @@ class FleetReplay:
         self._timeline = Timeline.showing(now, outline.end, downtimes)
 
     def news(self, cancelled: Event) -> Iterator[tuple[int, News, Input | None]]:
-        """Live, and yield all news with its wall time and any input of that moment."""
+        """Replay, and yield each piece of news with its wall time and its cause.
+
+        The cause is an input, or None if time alone has brought the news.
+        """
         fleet, outline, timeline = self.fleet, self._outline, self._timeline
         for profile in self._watched:
             fleet.add(timeline.from_wall(outline.start), profile)
@@ -91,8 +94,8 @@ class FleetReplay:
         for moment, news in fleet.take_news():
             yield timeline.to_wall(moment), news, None
 
-    def live(self, cancelled: Event) -> Fleet:
-        """Live without telling anyone, and return the fleet."""
+    def finish(self, cancelled: Event) -> Fleet:
+        """Replay the whole outline, drop the news, and return the fleet."""
         for _ in self.news(cancelled):
             pass
         return self.fleet
@@ -105,11 +108,11 @@ async def async_study(
     wall: int,
     now: int,
 ) -> Fleet:
-    """Return a fleet that has lived until a wall time, which is `now` on its clock."""
+    """Return a fleet that knows the past up to a wall time, `now` on its clock."""
     watched = list(profiles)
     outline = await async_read_to_study(hass, terms, watched, wall)
     return await async_run_cancellable(
-        hass, FleetReplay(terms, watched, outline, now).live
+        hass, FleetReplay(terms, watched, outline, now).finish
     )
 
 
@@ -138,13 +141,13 @@ async def async_read_devices(
     past = Past.outlined(span, [each.key for each in watched], outline)
     past.is_outline = _minds_silence(terms)
     replay = FleetReplay(terms, watched, outline)
-    await async_run_cancellable(hass, partial(_tell, past, replay))
+    await async_run_cancellable(hass, partial(_add_news, past, replay))
     if not past.known():
         past.flaw = lack_of_rows(hass, watched)
     return past
 
 
-def _tell(past: Past, replay: FleetReplay, cancelled: Event) -> None:
+def _add_news(past: Past, replay: FleetReplay, cancelled: Event) -> None:
     """Turn a fleet's news into a counter's inputs."""
     # These are made once, as the garbage collector would have to visit each of them.
     candidate, unbroken = cache(Candidate), cache(Unbroken)

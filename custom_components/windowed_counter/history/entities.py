@@ -48,11 +48,12 @@ async def async_read_entities(
     recorded = only_recorded(hass, members)
     if not members:
         raise CounterError("no_entities")
-    # The recorder leaves out the attribute that tells when an automation has run.
+    # The recorder leaves out the attribute that tells of an automation run.
     launched = {each for each in members if target.counts_launches(each, source.wanted)}
     excluded = (members - recorded) | launched
     past = Past.empty(span, members)
-    # The rule's doubt asks a counter when it last woke, so one stands in for that.
+    # A detector's `doubt` depends on when its counter last woke up. This counter counts
+    # nothing, and is only told of each of Home Assistant's stops and starts.
     stand_in = Counter(settings)
     doubt = stand_in.doubt
     readers = {
@@ -90,8 +91,8 @@ def _read(
     """Give each reader its rows, and Home Assistant's stops and starts, in order."""
     start, numbers = past.start / 1000, database.read_numbers(readers)
     if reach is not None:
-        # A run that counts after the start may have begun before it, and a dropout of
-        # any length can have put its verdict off.
+        # A run that counts after the start may have begun before it. If its entity was
+        # away, the run's verdict had to wait, however long that took.
         start = database.read_last_heard(numbers, start) - reach / 1000
     by_number = {number: readers[name] for number, name in numbers.items()}
     with_attributes = any(reader.needs_attributes for reader in readers.values())
@@ -107,7 +108,7 @@ def _read(
             turn = turns.popleft()
             now, at = turn.stage, round(turn.time * 1000)
             stand_in.take(0, Woke(at))
-            agenda.run_to(at)
+            agenda.advance(at)
             for reader in by_number.values():
                 reader.turn(now, at)
                 agenda.add(reader)
@@ -121,18 +122,18 @@ def _read(
                 stage = pass_turns(row[1])
             reader = by_number[row[0]]
             if reader.has_runs:
-                agenda.run_to(round(row[1] * 1000))
+                agenda.advance(round(row[1] * 1000))
                 reader.hear(row, stage)
                 agenda.add(reader)
             else:
                 reader.hear(row, stage)
     pass_turns(past.end / 1000)
-    agenda.run_to(past.end)
+    agenda.advance(past.end)
     past.weave([signal for reader in readers.values() for signal in reader.finish()])
 
 
 class _Agenda:
-    """The readers whose runs wait for a verdict, so that these come in order."""
+    """Wakes each reader when its run is due for a verdict, in the order of time."""
 
     def __init__(self, end: int) -> None:
         self._end = end
@@ -144,7 +145,7 @@ class _Agenda:
             reader.planned = due
             heappush(self._waiting, (due, next(self._numbers), reader))
 
-    def run_to(self, at: int) -> None:
+    def advance(self, at: int) -> None:
         while self._waiting and self._waiting[0][0] <= at:
             due, _, reader = heappop(self._waiting)
             reader.planned = inf
@@ -225,11 +226,11 @@ class _Reader:
             self._add(at, self.follower.set_blind(stage != "running", at))
 
     def wake(self, at: int) -> None:
-        """Add what time alone has brought."""
+        """Add the verdict on a run that has become due."""
         self._add(at, self.follower.wake(at))
 
     def finish(self) -> list[tuple[int, Input]]:
-        """Add what the live state tells, and return when the entity became known."""
+        """Use the present state too, and return the signals that the entity joined."""
         past, entity_id, live = self._past, self._entity_id, self._live
         if self._row and self._last_reported > self._row[1]:
             self._repeated(self._last_reported)
@@ -256,14 +257,15 @@ class _Reader:
                 past.inputs.add(max(at, past.start), item)
 
     def _repeated(self, until: float) -> None:
-        """Take note that the newest row was repeated, the last time at this second."""
+        """Take note that the newest row was repeated, most recently at `until`."""
         past, row, at = self._past, self._row, until * 1000
         if row and self._wanted.counts_repeats and at >= past.start:
             attributes = _decode(row[6]) if row[6] else _NO_ATTRIBUTES
             finding = self._detector.observe(row[2], attributes, at, True)
-            # A repeat of a good reading may have broken another sensor's run.
-            breaks_run = finding is Finding.OUTSIDE and self._wanted.in_a_row
-            if finding is Finding.CANDIDATE or (breaks_run and past.has_several):
+            # Where bad readings must come in a row, a repeat of a good one may have
+            # undone another sensor's count.
+            breaks_row = finding is Finding.OUTSIDE and self._wanted.in_a_row
+            if finding is Finding.CANDIDATE or (breaks_row and past.has_several):
                 # What was written and repeated within one start-up never counted.
                 past.hides_repeats = past.hides_repeats or not any(
                     began <= row[1] * 1000 and at < ended

@@ -37,7 +37,8 @@ async def async_read_past(
 ) -> Past:
     """Read a counter's history. `units` gives the bounds' unit for each entity.
 
-    What the `unsettled` members did in the last millisecond is left to live counting.
+    The span's last millisecond is left out for the `unsettled` members, because live
+    counting may have heard what they did in it.
     """
     source, settings = replayable_source(options), options.settings
     if isinstance(source, DeviceSource):
@@ -86,7 +87,7 @@ class PastCache:
         windows = 1 if window.mode == "year" else 2
         days = ceil(windows * (now - window.start(now)) / DAY) if window.expires else 0
         duration = max(DEFAULT_DURATION, days * DAY)
-        # Which rows are signs of life, and which are needed, depends on the window too.
+        # A change of window can change which rows are read, or how they are judged.
         need = [duration]
         if isinstance(source, DeviceSource):
             need.append(grain_of(terms_of(source, options.settings)))
@@ -100,7 +101,7 @@ class PastCache:
         return await self._async_once(need, read)
 
     async def async_known(self, source: DeviceSource, terms: Terms) -> KnownDevices:
-        """Return what a counter that judges devices has to go by."""
+        """Return what a new counter that judges devices will know of them."""
         read = partial(async_gather, self._hass, source, terms)
         return await self._async_once((KnownDevices, grain_of(terms)), read)
 
@@ -111,7 +112,7 @@ class PastCache:
         self._task = None
 
     async def _async_once[T](self, need: object, read: Callable[[], Awaitable[T]]) -> T:
-        """Read, unless that has been done for the same need."""
+        """Call `read`, unless its last call had the same `need`."""
 
         async def attempt() -> T | CounterError:
             try:
@@ -123,7 +124,7 @@ class PastCache:
             self.close()
             self._need = need
             self._task = self._hass.async_create_background_task(attempt(), "History")
-        # Each edit cancels the answer before it, but the next may need this history.
+        # An edit cancels the task that waits here, but the next one may need this past.
         result: T | CounterError = await shield(self._task)
         if isinstance(result, CounterError):
             raise result

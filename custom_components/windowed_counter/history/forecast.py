@@ -20,7 +20,10 @@ from .jobs import async_run_cancellable
 async def async_starts_on(
     hass: HomeAssistant, options: Options, runtime: Runtime | None, cache: PastCache
 ) -> bool:
-    """Return the first verdict under these options. A new counter has no runtime."""
+    """Return whether the counter would be on at once. A new one has no runtime.
+
+    A twin of the counter is given the inputs that the real one would get at its start.
+    """
     past = None
     with suppress(CounterError):
         past = await cache.async_past(options, runtime)
@@ -49,7 +52,8 @@ async def async_starts_on(
         replay, since = await async_run_cancellable(hass, job)
         twin.take(twin.now, replay.as_fill(twin.now, since))
     twin.take(twin.now, Filled())
-    # Only a watch that reaches into the past can find a learnt window already run out.
+    # A learnt window can have run out already only if the counter's watch began in the
+    # past: because it is being edited, or because it was filled.
     if past and (until := twin.coverage.learns_until) and (runtime or ends is not None):
         lessons = await async_draw_lessons(hass, options, past, until)
         twin.take(twin.now, Learnt(lessons))

@@ -29,7 +29,10 @@ from .past import Past, replayable_source
 
 
 class Gap:
-    """What a counter lacks at one moment. Another thread may use it."""
+    """The part of a counter's window for which it has no counts.
+
+    This copies what it needs from the counter, so that another thread may use it.
+    """
 
     def __init__(self, counter: Counter) -> None:
         coverage, window, rule = counter.coverage, counter.window, counter.rule
@@ -61,7 +64,7 @@ class Gap:
         self.span = min(end, max(self._window_start - lead, coverage.past_from)), end
 
     def replay(self, past: Past, cancelled: Event) -> tuple[Replay, int]:
-        """Return a replay of the gap, and from when it knows all."""
+        """Return a replay of the gap, and since when the count will be complete."""
         start, end = self.span
         timeline = past.timeline(self._settings, end, self._moment, self._pauses)
         inputs = past.inputs.between(start, end, max(start, self._past_from + 1))
@@ -77,7 +80,10 @@ class Gap:
 async def async_read_lessons(
     runtime: Runtime, until: Sequence[int]
 ) -> dict[str, Watch]:
-    """Return what a counter can learn up to a moment, given in both of its times."""
+    """Return what an automatic window can learn from the recorder, for each key.
+
+    `until` is where learning ends, as the counter's time and as the wall time.
+    """
     settings = replace(runtime.options.settings, window=runtime.counter.window.length)
     options, end = replace(runtime.options, settings=settings), until[1]
     source = replayable_source(options)
@@ -100,18 +106,18 @@ async def async_read_lessons(
 async def async_draw_lessons(
     hass: HomeAssistant, options: Options, past: Past, until: Sequence[int]
 ) -> dict[str, Watch]:
-    """Return what a past teaches, in the time of the counter that `until` is from."""
+    """Return what an automatic window learns from a past that has been read."""
     if past.may_hold_reloads:
-        # Live counting leaves those out, so its silences are longer than these.
+        # Live counting ignores reloads, so it would see longer silences than this past.
         return {}
 
-    def run(cancelled: Event) -> dict[str, Watch]:
+    def job(cancelled: Event) -> dict[str, Watch]:
         (moment, wall), start = until, past.covered_from
         inputs = past.inputs.between(start, wall, start)
         inputs = past.timeline(options.settings, wall, moment).convert(inputs)
         return study(options.settings, inputs, options.has_past, cancelled)
 
-    lessons = await async_run_cancellable(hass, run) if past.known() else {}
+    lessons = await async_run_cancellable(hass, job) if past.known() else {}
     return {key: lessons[key] for key in lessons.keys() - past.left_out}
 
 
@@ -156,7 +162,7 @@ def _add_last_reports(hass: HomeAssistant, past: Past, wanted: Filter) -> None:
     for entity_id, since in past.known():
         state = hass.states.get(entity_id)
         if state and state.last_reported_timestamp > state.last_changed_timestamp:
-            # One that came after the end shows as much of the time up to the end.
+            # A repeat after the past's end also shows that it was alive at that end.
             at = min(round(state.last_reported_timestamp * 1000), past.end)
             detector = detector_for(wanted, entity_id, past.start, convert, None)
             for is_repeat in (False, True):
@@ -166,7 +172,7 @@ def _add_last_reports(hass: HomeAssistant, past: Past, wanted: Filter) -> None:
 
 
 async def _async_read_newest(runtime: Runtime, options: Options, end: int) -> Past:
-    """Read every row, as a filter needs, for as far back as there are not too many."""
+    """Read every row of the newest past. Halve its length while it has too many."""
     length = REMEMBERS
     while True:
         try:

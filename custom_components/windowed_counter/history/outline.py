@@ -1,4 +1,9 @@
-"""Reads the recorder's few telling rows: comings, goings, and the ends of silences."""
+"""Reads an outline of the past, which is enough to see silences and dropouts.
+
+A home's week has millions of rows. So the time is cut into stretches, and the database
+sums up each one. Only a key's first and last change in a stretch are kept. An entity is
+read row by row only in a stretch in which it came, went or lost its value.
+"""
 
 from array import array
 from collections import deque
@@ -20,7 +25,8 @@ from .timeline import downtimes_between
 if TYPE_CHECKING:
     from .database import Database, Stretch
 
-# No automatic window is near to being as short as this, so such silences teach nothing.
+# The longest stretch. An automatic window is always far longer, so it learns nothing
+# from the silences that a stretch can hide.
 COARSEST: Final = 30 * MINUTE
 # Every row that begins or ends one of these states is read.
 _ODD: Final = NO_VALUE | GONE
@@ -59,7 +65,7 @@ class Outline:
     end: int
     # The times between which Home Assistant was down, stopping or starting.
     downtimes: list[tuple[int, int]] = field(default_factory=list)
-    # For each key that has rows, the time from which they tell of it.
+    # For each key that has rows, the time from which its state is known.
     known_from: dict[str, int] = field(default_factory=dict)
     # A change is kept as its entity's ID and a number. A hundred thousand objects would
     # wake the garbage collector, which stops every thread.
@@ -140,8 +146,10 @@ class _Burst:
     def ends(self, valued: set[str]) -> Iterator[_Found]:
         """Yield the first change, and the last with the mean interval between the two.
 
-        An entity whose value has been given is named too, and is then `valued` no more.
-        Otherwise a start that restores its newer value would look like a change.
+        `valued` holds the entities whose latest input had a value. That value is out of
+        date once they change, so each of them gets a change of its own and is taken out
+        of the set. Otherwise a restart that restores the newer value would look like a
+        change.
         """
         first, last = round(self.first * 1000), round(self.last * 1000)
         yield first, self.first_id, 0
@@ -164,14 +172,14 @@ class _Reader:
     def __init__(self, request: OutlineRequest, live: dict[str, _Live]) -> None:
         self.outline = Outline(*request.span)
         self._request, self._live = request, live
-        # By the recorder's numbers for them: the entities, and the keys of the voices.
+        # By the recorder's numbers for them: the entities, and the key of each voice.
         self._entity_ids: dict[int, str] = {}
         self._voices: dict[int, str] = {}
         # The entities whose next row is wanted, whatever it holds.
         self._followed: set[int] = set()
         # The entities whose latest input has held a value.
         self._valued = set(request.keys)
-        # What is known without a row of its own, oldest first.
+        # Inputs that no row of a new value will give, oldest first.
         self._unwritten: deque[tuple[int, Wrote]] = deque()
 
     def read(self, recorded: set[str], database: Database, cancelled: Event) -> None:
@@ -209,7 +217,10 @@ class _Reader:
                 outline.add(*each)
 
     def _read_beginnings(self, database: Database) -> dict[str, tuple[int, str | None]]:
-        """Return each entity that has rows, with a state that no later row begins."""
+        """Return from when each entity with rows is known, and its state then.
+
+        The state is None if a row that will be read later gives it.
+        """
         outline, entity_ids = self.outline, self._entity_ids
         beginnings = {
             entity_ids[number]: (outline.start, state)
@@ -234,7 +245,7 @@ class _Reader:
         return beginnings
 
     def _begin(self, beginnings: Mapping[str, tuple[int, str | None]]) -> None:
-        """Give the states at the start, and plan what else no row will tell."""
+        """Add the states at the start, and queue the inputs that have no row."""
         outline, live = self.outline, self._live
         present = {name: (each.changed, each.state) for name, each in live.items()}
         states, later = {}, []
@@ -269,7 +280,7 @@ class _Reader:
             time = ended + 1
 
     def _read_downtime(self, database: Database, stretch: Stretch) -> None:
-        """Hold back what was written while Home Assistant stopped and started."""
+        """Add only the states with which Home Assistant came out of a downtime."""
         states: dict[str, str | None] = {
             wrote.entity_id: wrote.state
             for _, wrote, _ in self._unwritten_before(stretch[1])
@@ -316,10 +327,11 @@ class _Reader:
             yield from burst.ends(self._valued)
 
     def _thin_out(self, values: Iterator[tuple[int, float, Wrote]]) -> Iterator[_Found]:
-        """Yield each telling row, and the first and last change between two of a key.
+        """Yield each telling row, and a key's first and last change between them.
 
-        Such a row may be a device's going or return. So what it changed while it was
-        away never takes the place of a change that shows that it works.
+        A row is telling if it may be a device's going or return. It ends the key's
+        burst, so that changes while a device was away are kept apart from the changes
+        that show that it works.
         """
         request = self._request
         bursts: dict[str, tuple[_Burst, dict[int, int]]] = {}

@@ -1,4 +1,4 @@
-"""What the recorder has to tell a counter, whichever way it was read."""
+"""A counter's past, whether it was read row by row or as an outline."""
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
@@ -75,7 +75,7 @@ class Past:
         ]
 
     def weave(self, signals: list[tuple[int, Input]]) -> None:
-        """Put these signals among the inputs, and those of the downtimes."""
+        """Add these signals to the inputs, and one for each end of a downtime."""
         for began, ended in self.downtimes:
             signals += [(began, Blindness(True)), (ended, Blindness(False))]
         self.inputs.weave(signals)

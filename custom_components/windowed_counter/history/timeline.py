@@ -1,4 +1,7 @@
-"""Takes the downtime out of the past, for the rule for which it does not pass."""
+"""Finds Home Assistant's downtime, and takes it out of a counter's time.
+
+The clock of a counter that watches for silence stands still while nothing can be heard.
+"""
 
 from array import array
 from bisect import bisect_left, bisect_right

@@ -1,6 +1,6 @@
 """What a counter that judges devices would have said, and what it will say at first."""
 
-from collections import Counter
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import partial
 from threading import Event
@@ -60,7 +60,7 @@ async def async_first_day(
 ) -> tuple[str, dict[str, Any]]:
     """Return what a new counter will say, in words and in figures."""
     replay = FleetReplay(terms, known.watched, known.outline)
-    alerts, devices = (await async_run_cancellable(hass, replay.live)).overview(
+    alerts, devices = (await async_run_cancellable(hass, replay.finish)).overview(
         replay.now
     )
     if alerts:
@@ -84,7 +84,7 @@ async def async_backtest_verdicts(
 ) -> dict[str, Any]:
     """Return the backtest's response. The figures about counts are None.
 
-    Only the alerts within the span count, but what came before it teaches too.
+    Only alerts within the span count, but the fleet also learns from the time before.
     """
     (start, end), terms = span, terms_of(source, settings)
     watched, taught = watched_by(hass, source), (min(start, end - REMEMBERS), end)
@@ -97,7 +97,9 @@ async def async_backtest_verdicts(
         terms, [each for each in watched if each.key in known_from], outline
     )
     episodes = await async_run_cancellable(hass, partial(_episodes, replay, span))
-    triggers = Counter(each.key for each in episodes)
+    triggers = defaultdict[str, int](int)
+    for episode in episodes:
+        triggers[episode.key] += 1
     silences = {
         each.key: each.longest_silence / 1000
         for each in replay.fleet.overview(replay.now).devices
@@ -142,7 +144,7 @@ class _Episode:
 def _episodes(
     replay: FleetReplay, span: tuple[int, int], cancelled: Event
 ) -> list[_Episode]:
-    """Return the episodes that began within a span. An open one ends with it."""
+    """Return the episodes that began within a span. Its end closes an open one."""
     episodes, open_ones = [], dict[str, _Episode]()
     for wall, news, _ in replay.news(cancelled):
         if isinstance(news, Alert) and wall >= span[0]:

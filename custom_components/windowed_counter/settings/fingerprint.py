@@ -1,4 +1,4 @@
-"""A hash of the options that say what is counted. The counts are kept while it holds.
+"""A hash of the options that say what is counted. A new hash clears the counts.
 
 It takes options by name, and leaves out those that are empty or at their default. So
 a new option changes no existing fingerprint, as long as its default is what counters

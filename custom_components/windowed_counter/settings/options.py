@@ -199,7 +199,7 @@ def check_limit(settings: Settings, limit: int, field: str = "count_limit") -> N
 
 
 def check_clear_at(settings: Settings) -> None:
-    """Refuse an all-clear count that the rule would have to pass over."""
+    """Refuse an all-clear count that the rule would have to ignore."""
     clear_at, all_clear = settings.clear_at, rule_of(settings).all_clear
     if clear_at is None or clear_at == all_clear:
         return

@@ -1,7 +1,7 @@
 """Checks the triggers and conditions that a user has put together, and compares them.
 
-The automation editor rewrites what it opens, and lets users add names and notes. The
-result here is for comparing and checking. It is never run or stored.
+The automation editor rewrites what it opens, and lets users add names and notes. So
+each is first spelled in one plain way. That spelling is never executed or stored.
 """
 
 from collections.abc import Iterator, Mapping
@@ -26,7 +26,7 @@ _IMPLIED: Final = {"enabled": True, "for": 0, "match": "all", "offset": 0}
 
 
 def is_enabled(item: Any) -> bool:
-    """Return whether a trigger or a condition may run. A template may enable it."""
+    """Return whether a trigger or a condition is enabled. A template may enable it."""
     return not isinstance(item, Mapping) or item.get("enabled") is not False
 
 

@@ -1,4 +1,4 @@
-"""Makes silent copies of a counter, on which other settings can be tried."""
+"""Makes copies of a counter that fire no events, to try other settings on them."""
 
 from copy import deepcopy
 from dataclasses import replace

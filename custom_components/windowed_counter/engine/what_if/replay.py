@@ -64,7 +64,10 @@ class TimedInputs:
         self.items += items[done:]
 
     def between(self, start: int, end: int, counts_from: int) -> TimedInputs:
-        """Return a part. Earlier signals still hold, so they move to its start."""
+        """Return the inputs up to `end`, with no candidate from before `counts_from`.
+
+        A signal from before then is still in force, so it is moved to `start`.
+        """
         first, last = (
             bisect_left(self.times, counts_from),
             bisect_right(self.times, end),
@@ -110,7 +113,11 @@ class Replay:
         known: int = -NEVER,
         limits: Limits = USUAL_LIMITS,
     ) -> None:
-        """Run the inputs. A shared watch starts when all sources are `known`."""
+        """Give the inputs to a new counter.
+
+        `known` is the moment from which every source's past is known. A count that the
+        sources share is not watched for silence before it.
+        """
         self.trigger_times = array("q")
         self.held_back = self.peak = self.longest_episode = 0
         # How many candidates came from each key, and how often each cycle triggered.
@@ -138,7 +145,7 @@ class Replay:
                 self._note_episode(inputs.end - cycle.episode.began)
 
     def as_fill(self, now: int, since: int) -> Filled:
-        """Return what is still live now, for a counter that lacks it."""
+        """Return the counts that are still live, as an input for the real counter."""
         counter = self.counter
         counter.advance(now)
         return Filled(counter.cycles.values(), since, counter.coverage.short_until)
@@ -159,7 +166,10 @@ class Replay:
 
 
 class Density:
-    """The counts that one window held, overall and between each two of some moments."""
+    """How many counts a window would have held, whatever the limit.
+
+    `edges` cut the time into the stretches of a chart.
+    """
 
     def __init__(
         self,
@@ -235,8 +245,8 @@ def study(
 ) -> dict[str, Watch]:
     """Return the watch that each cycle would have had after some inputs.
 
-    Unless the inputs are the whole of the candidates, no silence is taken for a fault,
-    because it may have been full of candidates that the recorder does not keep.
+    `is_whole` says that the recorder keeps every candidate. If it does not, no silence
+    is taken for a fault, because it may have been full of candidates.
     """
     window = AutomaticWindow("automatic", settings.window)
     watches: dict[str, Watch] = {}
