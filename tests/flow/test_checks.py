@@ -3,7 +3,7 @@
 import pytest
 from homeassistant.helpers import entity_registry as er
 
-from .test_steps import CLICK, NAMED, STRINGS, errors_in_view, filled_in
+from .harness import CLICK, NAMED, STRINGS, errors_in_view, filled_in
 
 ABOVE = {"above": 5, "count_when": "crossing"}
 

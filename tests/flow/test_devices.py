@@ -8,7 +8,7 @@ from custom_components.windowed_counter.engine.rules import RULES
 from ..devices import Device
 from ..home import DOMAIN
 from ..phones import add_phones
-from .test_steps import WATCH, filled_in
+from .harness import WATCH, filled_in
 
 
 async def open_preset(home, step):

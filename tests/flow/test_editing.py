@@ -7,7 +7,7 @@ from hashlib import sha256
 import pytest
 
 from ..home import DOMAIN
-from .test_steps import CLICK, HUMID, NAMED
+from .harness import CLICK, HUMID, NAMED
 
 EVENT = {"trigger": "event", "event_type": "click"}
 DOOR = {"trigger": "state", "entity_id": ["a.b"], "to": ["on"]}

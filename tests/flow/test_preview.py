@@ -13,33 +13,7 @@ from devtools.instance import wait_for
 
 from ..devices import Device
 from ..home import DOMAIN, at
-
-WATCH = {"name": "Pump", "target": {"entity_id": ["switch.a"]}}
-
-
-@pytest.fixture
-def preview(recorded_home, ask):
-    return ask
-
-
-@pytest.fixture
-async def ask(home, hass_ws_client):
-    """Return a function that asks for a preview, and returns the error or the row."""
-
-    async def ask(form, user_input, flow_type="config_flow", token=None):
-        client = await hass_ws_client(home.hass, *[token] if token else [])
-        await client.send_json_auto_id(
-            {
-                "type": f"{DOMAIN}/start_preview",
-                "flow_id": form["flow_id"],
-                "flow_type": flow_type,
-                "user_input": user_input,
-            }
-        )
-        result = await client.receive_json()
-        return result.get("error") or (await client.receive_json())["event"]
-
-    return ask
+from .harness import SWITCH
 
 
 def spy_on(query):
@@ -50,7 +24,7 @@ def spy_on(query):
 async def test_it_follows_the_input_and_reads_history_once(preview, home):
     await home.report("switch.a", *["off", "on"] * 6)
     await home.until(120)
-    form = await home.create("state", WATCH, {"to": ["on"]})
+    form = await home.create("state", SWITCH, {"to": ["on"]})
     assert form["preview"] == DOMAIN
 
     with spy_on("read_rows") as read:
@@ -68,8 +42,8 @@ async def test_it_follows_the_input_and_reads_history_once(preview, home):
 
 async def test_it_works_while_editing(preview, home):
     await home.report("switch.a", "off", "on", "off")
-    await home.create("state", WATCH, {}, {})
-    form = await home.configure(WATCH, {})
+    await home.create("state", SWITCH, {}, {})
+    form = await home.configure(SWITCH, {})
     row = await preview(form, {"count_limit": 1, "window": 1}, "options_flow")
     assert row["state"].startswith("2 triggers")
 
@@ -87,12 +61,12 @@ async def test_it_works_while_editing(preview, home):
     ],
 )
 async def test_it_says_why_there_is_no_answer(preview, home, user_input, message):
-    form = await home.create("state", WATCH, {})
+    form = await home.create("state", SWITCH, {})
     assert message in (await preview(form, user_input))["state"]
 
 
 async def test_it_is_for_admins(preview, home, hass_read_only_access_token):
-    form = await home.create("state", WATCH, {})
+    form = await home.create("state", SWITCH, {})
     refused = await preview(form, {}, token=hass_read_only_access_token)
     assert refused["code"] == "unauthorized"
 
@@ -118,7 +92,7 @@ async def test_it_speaks_the_language_of_the_rule(
     await home.until(600 + 4)
     await home.report("switch.a", *["on", "off"] * 4)
     await home.until(1200)
-    form = await home.create("state", WATCH, {"to": ["on"]}, rule=rule)
+    form = await home.create("state", SWITCH, {"to": ["on"]}, rule=rule)
     row = await preview(form, {**answers, "window": 60})
     assert row["state"].replace(" (all the history there is)", "").startswith(summary)
     assert row["attributes"]["busiest"] == 4
@@ -131,7 +105,7 @@ async def test_it_suggests_a_margin_for_a_late_beat(preview, home, window, sugge
     for silence in (60, 61, 59, 62, 400, 60, 61):
         await home.wait(silence - 2)
         await home.report("switch.a", "on", "off")
-    form = await home.create("state", WATCH, {"to": ["on"]}, rule="too_rarely")
+    form = await home.create("state", SWITCH, {"to": ["on"]}, rule="too_rarely")
     row = await preview(form, {"window": window})
     assert row["attributes"].get("suggested_window") == suggested
     assert ("a window of 1 min 15 s." in row["state"]) == bool(suggested)
@@ -142,7 +116,7 @@ async def test_an_abandoned_preview_stops_and_a_closed_form_logs_nothing(
 ):
     home, started, stopped = recorded_home, Event(), []
     await home.report("switch.a", "off", "on")
-    form = await home.create("state", WATCH, {})
+    form = await home.create("state", SWITCH, {})
     client = await hass_ws_client(home.hass)
     ask = {
         "type": f"{DOMAIN}/start_preview",
@@ -177,7 +151,7 @@ async def test_it_reads_as_far_back_as_the_window_needs(preview, home):
         await home.jump(day * 86_400 - 3600)
         await home.report("switch.a", "on", "off")
     await home.jump(13.5 * 86_400)
-    form = await home.create("state", WATCH, {"to": ["on"]}, rule="too_often")
+    form = await home.create("state", SWITCH, {"to": ["on"]}, rule="too_often")
     short, long = [
         (await preview(form, {"count_limit": 10, "window": {"days": days}}))["state"]
         for days in (1, 14)
@@ -204,14 +178,14 @@ async def test_it_foresees_the_first_verdict(preview, home, to, action, edit, is
     await home.report("switch.a", *["off", to] * 4, "off")
     await home.wait(100)
     flows, answer = home.hass.config_entries.flow, {"count_limit": 3, "window": 600}
-    form = await home.create("state", WATCH, {"to": [to]}, rule="too_often")
+    form = await home.create("state", SWITCH, {"to": [to]}, rule="too_often")
     if edit:
         await flows.async_configure(form["flow_id"], answer | {"window": 10})
         await home.fill()
         (home.entry,) = home.hass.config_entries.async_entries(DOMAIN)
         await home.act(action)
         members = ["switch.a", "switch.b"] if edit == "target" else ["switch.a"]
-        watch = WATCH | {"target": {"entity_id": members}}
+        watch = SWITCH | {"target": {"entity_id": members}}
         flows = home.hass.config_entries.options
         form = await home.configure(watch, {"to": [to]})
     row = await preview(form, answer, "options_flow" if edit else "config_flow")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from .test_steps import HUMID, NAMED, STRINGS, filled_in
+from .harness import HUMID, NAMED, STRINGS, filled_in
 
 STAY, BACK = {"go_back": False}, {"go_back": True}
 TYPED = {"count_limit": 7, "cooldown": {"minutes": 1}}

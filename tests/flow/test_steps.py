@@ -5,15 +5,9 @@ from math import inf, nan
 
 import pytest
 
-from ..home import DOMAIN, ROOT, at
+from ..home import DOMAIN, at
+from .harness import CLICK, HUMID, NAMED, STRINGS, WATCH, errors_in_view, filled_in
 
-STRINGS = json.loads(
-    (ROOT / f"custom_components/{DOMAIN}/translations/en.json").read_text()
-)
-NAMED = {"name": "Pump"}
-WATCH = {**NAMED, "target": {"entity_id": ["sensor.a"]}}
-HUMID = {**WATCH, "above": 55, "count_when": "reading"}
-CLICK = {**NAMED, "triggers": [{"trigger": "event", "event_type": "click"}]}
 DEFAULTS = {
     "rule": "nth",
     "count_limit": 3,
@@ -23,28 +17,6 @@ DEFAULTS = {
     "countdown": "off",
     "grouping": "together",
 }
-
-
-def errors_in_view(form):
-    """Return the errors, with one at the top named after the field that it is about."""
-    errors = dict(form["errors"])
-    assert errors.keys() & {"base", *form["data_schema"].schema}
-    if len(errors) > 1:
-        del errors["base"]
-    return errors
-
-
-def filled_in(schema):
-    """Return what the frontend would submit if the user touched nothing."""
-    answer = {}
-    for key, field in schema.schema.items():
-        if key == "advanced":
-            answer[str(key)] = filled_in(field.schema)
-        elif callable(key.default):
-            answer[str(key)] = key.default()
-        elif key.description["suggested_value"] is not None:
-            answer[str(key)] = key.description["suggested_value"]
-    return answer
 
 
 async def test_the_defaults_make_a_working_counter(home):

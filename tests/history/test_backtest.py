@@ -23,15 +23,7 @@ from ..home import DOMAIN, at, watching
 
 SENSORS = ("sensor.a", "sensor.b", "sensor.c")
 
-
-@pytest.fixture
-def home(frozen, recorder_mock, home):
-    return home
-
-
-@pytest.fixture
-def recorder_config():
-    return {"exclude": {"entities": ["sensor.secret"]}}
+pytestmark = pytest.mark.usefixtures("recorded_home")
 
 
 async def backtest(home, **data):

@@ -11,7 +11,7 @@ from pytest_homeassistant_custom_component.components.recorder.common import (
 
 from ..devices import Device
 from ..home import DOMAIN, at
-from .test_fill import reboot
+from .harness import reboot
 
 HOUR = 3600
 FLAKY = {
@@ -29,15 +29,7 @@ QUIET = FLAKY | {
     "window": 2 * HOUR,
 }
 
-
-@pytest.fixture
-def home(recorded_home):
-    return recorded_home
-
-
-@pytest.fixture
-def recorder_config():
-    return {"exclude": {"entity_globs": ["sensor.secret*"]}}
+pytestmark = pytest.mark.usefixtures("recorded_home")
 
 
 async def backtest(home, **fields):

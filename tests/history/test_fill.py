@@ -5,12 +5,9 @@ from asyncio import Event
 from unittest.mock import patch
 
 import pytest
-from homeassistant.components.recorder.db_schema import RecorderRuns
-from homeassistant.const import EVENT_HOMEASSISTANT_STOP
-from homeassistant.core import CoreState, Event as BusEvent
+from homeassistant.core import CoreState
 from homeassistant.helpers import entity_registry as er, label_registry as lr
-from homeassistant.helpers.recorder import get_instance, session_scope
-from homeassistant.util import dt as dt_util
+from homeassistant.helpers.recorder import get_instance
 from pytest_homeassistant_custom_component.components.recorder.common import (
     async_wait_recording_done,
 )
@@ -19,19 +16,12 @@ from custom_components.windowed_counter.engine.rules import RULES
 from custom_components.windowed_counter.runtime import feeding
 
 from ..home import at, watching
+from .harness import reboot
 
 DOORS = ("binary_sensor.a", "binary_sensor.b", "binary_sensor.c")
 TALLY = watching("binary_sensor.a", to=["on"], rule="tally", window=100)
 
-
-@pytest.fixture
-def home(frozen, recorder_mock, home):
-    return home
-
-
-@pytest.fixture
-def recorder_config():
-    return {"exclude": {"entities": ["binary_sensor.secret"]}}
+pytestmark = pytest.mark.usefixtures("recorded_home")
 
 
 @pytest.fixture
@@ -49,28 +39,6 @@ def slow_fill():
 
     with patch.object(feeding, "async_read_own_past", read_and_wait):
         yield go
-
-
-async def reboot(home, down):
-    """Restart Home Assistant, as far as the counter and the recorder can tell."""
-    recorder = get_instance(home.hass)
-
-    def boot(time):
-        with session_scope(hass=home.hass) as session:
-            session.add(RecorderRuns(start=time, created=time))
-
-    await home.wait(0.5)
-    recorder.queue_task(BusEvent(EVENT_HOMEASSISTANT_STOP))
-    await home.unload()
-    await home.wait(down)
-    await async_wait_recording_done(home.hass)
-    await recorder.async_add_executor_job(boot, dt_util.utcnow())
-    home.hass.set_state(CoreState.not_running)
-    await home.load()
-    await home.report(DOORS[0], "off", "on")
-    await home.wait(1)
-    # The recorder hears this through the bus.
-    await home.finish_booting()
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ from custom_components.windowed_counter.settings.options import parse_options
 
 from ..devices import Device
 from ..home import watching
-from .test_fill import reboot
+from .harness import reboot
 
 HOUR, DAY = 3600, 86_400
 AUTOMATIC = {"rule": "too_rarely", "window_mode": "automatic", "grouping": "separate"}
@@ -24,15 +24,7 @@ REPORTS = CHANGES | {"count_when": "report"}
 READINGS = CHANGES | {"kind": "threshold", "count_when": "reading", "above": 0}
 DEVICES = AUTOMATIC | {"kind": "device", "count_when": "report"}
 
-
-@pytest.fixture
-def home(recorded_home):
-    return recorded_home
-
-
-@pytest.fixture
-def recorder_config():
-    return {"exclude": {"entity_globs": ["sensor.secret*"]}}
+pytestmark = pytest.mark.usefixtures("recorded_home")
 
 
 async def live(home, hours, *entity_ids):

@@ -20,15 +20,7 @@ A, B, SECRET = "sensor.a", "sensor.b", "sensor.secret"
 BUTTON, LINK = "button.a", "binary_sensor.link"
 DAY = 86_400
 
-
-@pytest.fixture
-def home(recorded_home):
-    return recorded_home
-
-
-@pytest.fixture
-def recorder_config():
-    return {"exclude": {"entity_globs": ["sensor.secret*"]}}
+pytestmark = pytest.mark.usefixtures("recorded_home")
 
 
 async def write(home, *writes, **more):

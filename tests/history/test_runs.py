@@ -3,11 +3,6 @@
 import random
 
 import pytest
-from homeassistant.components.recorder.db_schema import RecorderRuns
-from homeassistant.const import EVENT_HOMEASSISTANT_STOP
-from homeassistant.core import CoreState, Event
-from homeassistant.helpers.recorder import get_instance, session_scope
-from homeassistant.util import dt as dt_util
 from pytest_homeassistant_custom_component.components.recorder.common import (
     async_wait_recording_done,
 )
@@ -15,6 +10,7 @@ from pytest_homeassistant_custom_component.components.recorder.common import (
 from ..cases import play
 from ..home import at, read_lines
 from ..sources.lives import LENGTHS, SENSOR, SOURCES, any_value, options_of, show
+from .harness import boot, stop
 
 CASES = [
     case
@@ -22,10 +18,7 @@ CASES = [
     if {"min_pause", "min_duration", "max_duration"} & case["options"].keys()
 ]
 
-
-@pytest.fixture
-def home(frozen, recorder_mock, home):
-    return home
+pytestmark = pytest.mark.usefixtures("recorded_home")
 
 
 async def count_of(home, name):
@@ -33,20 +26,10 @@ async def count_of(home, name):
 
 
 async def reboot(home, value):
-    recorder = get_instance(home.hass)
-
-    def boot(time):
-        with session_scope(hass=home.hass) as session:
-            session.add(RecorderRuns(start=time, created=time))
-
-    recorder.queue_task(Event(EVENT_HOMEASSISTANT_STOP))
-    await home.unload()
+    await stop(home)
     await home.wait(4)
     show(home, None)
-    await async_wait_recording_done(home.hass)
-    await recorder.async_add_executor_job(boot, dt_util.utcnow())
-    home.hass.set_state(CoreState.not_running)
-    await home.load()
+    await boot(home)
     await home.wait(1)
     show(home, value)
     await home.wait(1)

@@ -26,11 +26,6 @@ def recorder_db_url(request, monkeypatch):
         yield server.url
 
 
-@pytest.fixture
-def recorder_config():
-    return {"exclude": {"entity_globs": ["sensor.secret*"]}}
-
-
 @pytest.mark.parametrize(
     "check",
     [

@@ -7,7 +7,7 @@ import pytest
 
 from custom_components.windowed_counter.engine.rules import RULES
 
-from ..history.test_fill import reboot
+from ..history.harness import reboot
 from ..home import watching
 
 DOORS = ["binary_sensor.x", "binary_sensor.y", "binary_sensor.z"]
