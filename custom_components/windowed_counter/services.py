@@ -165,7 +165,7 @@ async def _async_act(call: ServiceCall) -> ServiceResponse:
         # automation which answers one finds all counters changed. The last counter need
         # not wait.
         for runtime in counters[:-1]:
-            stack.enter_context(runtime.holding_back())
+            stack.enter_context(runtime.deferring())
         answers = {entity_id: step() for entity_id, step in steps.items()}
     if not call.return_response:
         return None

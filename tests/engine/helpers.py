@@ -96,7 +96,7 @@ class Subject:
         self.records = CounterRecords(self.counter)
         before = self.records.restore(compacted, old.zone, old.wall_offset)
         # Sources tell a restored counter all this again, while it is still blind.
-        for name in ("is_blind", "members", "unavailable", "in_range"):
+        for name in ("is_blind", "members", "unavailable", "bad"):
             setattr(self.counter.hearing, name, getattr(old.hearing, name))
         self.counter.take(old.now, inputs.Restarted(before, old.wall_offset))
         assert self.counter.cycles == old.cycles

@@ -71,7 +71,7 @@ async def test_backtest_fill_and_live_counting_agree(home, rule, grouping):
     await home.wait(0.5)
     new = await home.add(**options, name="New")
     await home.fill()
-    for _ in range(30 if RULES[rule].starts_full else 0):
+    for _ in range(30 if RULES[rule].takes_past else 0):
         answers = [
             await home.act(
                 "query", response=True, entity_id=f"sensor.{entry.title.lower()}"

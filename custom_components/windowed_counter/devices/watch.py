@@ -108,7 +108,7 @@ class DeviceWatch:
         self._stop_listening = self._listeners.async_follow_writes(
             self._fleet, self._runtime.clock.read, self._take
         )
-        with self._runtime.holding_back():
+        with self._runtime.deferring():
             self._agree_on_episodes()
             self._agree_on_members()
             states = self._listeners.states_of(*self._profiles.values())
@@ -205,7 +205,7 @@ class DeviceWatch:
         if not self._unknown():
             self._handed_over += self._inherited
             self._inherited.clear()
-        with self._runtime.holding_back():
+        with self._runtime.deferring():
             self._pass_on(None)
             for profile in present:
                 self._agree_on_member(profile.key)
@@ -273,7 +273,7 @@ class DeviceWatch:
     def _pass_on(self, cause: Context | None) -> None:
         """Give the counter the fleet's news, and set the timer for more."""
         if news := self._fleet.take_news():
-            with self._runtime.holding_back():
+            with self._runtime.deferring():
                 for _, each in news:
                     self._tell(each, cause)
         self._timer.wake_by(min(self._fleet.due, self._next_save), self._now())

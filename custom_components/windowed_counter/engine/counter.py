@@ -258,12 +258,12 @@ class Counter:
 
     def _apply(self, item: inputs.Input) -> None:
         match item:
-            case inputs.Presence(key, is_out, is_in_range):
-                self._set_presence(key, is_out, is_in_range)
-            case inputs.BrokenRow(key):
+            case inputs.Presence(key, is_unavailable, is_bad):
+                self._set_presence(key, is_unavailable, is_bad)
+            case inputs.GoodValue(key):
                 if (cycle := self.cycle(key)).count or cycle.episode:
                     self._cancel_cycle(cycle, "reset", "count")
-            case inputs.Unbroken(key):
+            case inputs.Skipped(key):
                 self.cycle(key).watch.skip_to(self.now)
             case inputs.Members(keys):
                 self._set_members(keys)
@@ -756,9 +756,9 @@ class Counter:
         if (cycle := self.cycles.get(key)) and cycle.is_member:
             self._dismiss(cycle, "left")
 
-    def _set_presence(self, key: str, is_out: bool, in_range: bool) -> None:
+    def _set_presence(self, key: str, is_unavailable: bool, is_bad: bool) -> None:
         if key in (self.hearing.members or ()):
-            is_good_reading = self.hearing.set_presence(key, is_out, in_range)
+            is_good_reading = self.hearing.set_presence(key, is_unavailable, is_bad)
             self._review_holds(key, "count" if is_good_reading else "time")
 
     def _rename(self, old: str, new: str) -> None:

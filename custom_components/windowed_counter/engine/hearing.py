@@ -23,7 +23,7 @@ class Hearing:
     # The members that are unavailable or missing.
     unavailable: set[str] = field(default_factory=set)
     # The members whose last reading was one that counts.
-    in_range: set[str] = field(default_factory=set)
+    bad: set[str] = field(default_factory=set)
 
     def misses(self, key: str) -> bool:
         """Return whether nothing can be heard for the cycle with this key."""
@@ -38,10 +38,10 @@ class Hearing:
         if self.misses(key):
             return "start" if self.is_blind else "source"
         if self.is_separate:
-            return "reading" if key in self.in_range else None
+            return "reading" if key in self.bad else None
         # A bad last reading holds the episode, unless its sensor has since become
         # unavailable.
-        return None if self.in_range <= self.unavailable else "reading"
+        return None if self.bad <= self.unavailable else "reading"
 
     def wake(self, wall: int) -> None:
         """Take note that the counter is back after being away."""
@@ -64,19 +64,19 @@ class Hearing:
 
     def remove(self, key: str) -> None:
         """Forget a member."""
-        for keys in (self.members or set(), self.unavailable, self.in_range):
+        for keys in (self.members or set(), self.unavailable, self.bad):
             keys.discard(key)
 
     def rename(self, old: str, new: str) -> None:
         """Know a member by another key."""
-        for keys in (self.members or set(), self.unavailable, self.in_range):
+        for keys in (self.members or set(), self.unavailable, self.bad):
             if old in keys:
                 keys.remove(old)
                 keys.add(new)
 
-    def set_presence(self, key: str, is_out: bool, is_in_range: bool) -> bool:
-        """Take a member's state, and return whether its reading has left the range."""
-        was_in_range = key in self.in_range
-        (self.unavailable.add if is_out else self.unavailable.discard)(key)
-        (self.in_range.add if is_in_range else self.in_range.discard)(key)
-        return was_in_range and not is_in_range
+    def set_presence(self, key: str, is_unavailable: bool, is_bad: bool) -> bool:
+        """Take a member's state, and return whether a bad reading has turned good."""
+        was_bad = key in self.bad
+        (self.unavailable.add if is_unavailable else self.unavailable.discard)(key)
+        (self.bad.add if is_bad else self.bad.discard)(key)
+        return was_bad and not is_bad

@@ -116,25 +116,25 @@ class Renamed:
 
 @_input
 class Presence:
-    """A member has become unavailable or is back, or its reading is newly in or out.
+    """A member has become unavailable or is back, or has a new kind of reading.
 
-    `is_in_range` says that its last reading is one that counts.
+    `is_bad` says that readings are counted, and that its last one was in the range.
     """
 
     key: str
-    is_out: bool
-    is_in_range: bool = False
+    is_unavailable: bool
+    is_bad: bool = False
 
 
 @_input
-class BrokenRow:
-    """A good value has ended a row of bad ones."""
+class GoodValue:
+    """A good value has come, which resets a count of bad ones in a row."""
 
     key: str
 
 
 @_input
-class Unbroken:
+class Skipped:
     """A key had candidates until now, which a replay has skipped to save time."""
 
     key: str
@@ -170,8 +170,8 @@ type Signal = (
     | Left
     | Renamed
     | Presence
-    | BrokenRow
-    | Unbroken
+    | GoodValue
+    | Skipped
     | PassedOver
     | Flagged
     | Unflagged

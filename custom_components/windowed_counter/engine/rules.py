@@ -29,11 +29,11 @@ class Rule:
     states: ClassVar[tuple[State, ...]] = ("idle", "counting")
     entity: ClassVar[Literal["event", "binary_sensor"] | None] = None
     # Whether it takes the counts that it lacks from the recorder.
-    starts_full: ClassVar[bool] = False
+    takes_past: ClassVar[bool] = False
     # Whether a pulse uses up the counts that led to it.
     starts_over: ClassVar[bool] = False
     # Whether it turns candidates away at its limit.
-    holds_back: ClassVar[bool] = False
+    turns_away: ClassVar[bool] = False
     # Whether a lack of counts ends its episodes. If so, an episode must not end while
     # the source cannot be heard.
     holds_episodes: ClassVar[bool] = False
@@ -52,7 +52,7 @@ class Rule:
 
     def is_full(self, count: int) -> bool:
         """Return whether candidates are turned away at this count."""
-        return self.holds_back and count >= self.limit
+        return self.turns_away and count >= self.limit
 
     def begins(self, cycle: Cycle, window: Window, now: int) -> bool:
         """Return whether a cycle that is in no episode should be in one."""
@@ -83,7 +83,7 @@ class Rule:
 class Tally(Rule):
     """Just counts."""
 
-    starts_full = True
+    takes_past = True
 
 
 class Nth(Rule):
@@ -114,7 +114,7 @@ class AtMost(Rule):
     options = Rule.options | {"count_limit"}
     states = ("idle", "counting", "full")
     entity = "event"
-    holds_back = True
+    turns_away = True
 
     @override
     def pulses(self, count: int) -> bool:
@@ -127,7 +127,7 @@ class TooOften(Rule):
     options = Rule.options | {"count_limit", "clear_at", "in_a_row"}
     states = ("idle", "counting", "active")
     entity = "binary_sensor"
-    starts_full = holds_episodes = True
+    takes_past = holds_episodes = True
 
     @property
     @override
@@ -162,7 +162,7 @@ class TooRarely(Rule):
     default_limit = 1
     states = ("idle", "counting", "active")
     entity = "binary_sensor"
-    starts_full = watches = True
+    takes_past = watches = True
 
     @property
     @override

@@ -152,7 +152,7 @@ def doubt_reach(options: Options) -> None:
     settings, rule = options.settings, rule_of(options.settings)
     sources = 1 if settings.grouping == "separate" else _most_keys(options)
     # `at_most` triggers below its limit too, so it need never reach it.
-    if "count_limit" not in rule.options or rule.holds_back:
+    if "count_limit" not in rule.options or rule.turns_away:
         return
     needed = max(settings.count_limit, settings.clear_at or 0)
     if settings.grouping == "distinct":

@@ -129,7 +129,7 @@ class Picture:
         picture = _describe_counter(self._runtime, self._user, self.now) | {
             "rule": settings.rule,
             "watches": counter.rule.watches,
-            "lets_through": counter.rule.holds_back,
+            "lets_through": counter.rule.turns_away,
             "limit": counter.count_limit,
             "is_limit_fixed": settings.needs_limit_of_one,
             "all_clear_at": counter.rule.all_clear,
@@ -227,7 +227,7 @@ class Picture:
         rule = self._counter.rule
         if rule.watches:
             return self._wall(cycle.watch.since)
-        return self._counter.coverage.since if rule.starts_full else None
+        return self._counter.coverage.since if rule.takes_past else None
 
     def _last_heard(self, cycle: Cycle, marks: Sequence[Mark]) -> int | None:
         """Return when a watch for silence last counted, if it has since it began."""

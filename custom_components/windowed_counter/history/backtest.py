@@ -7,7 +7,7 @@ from typing import Any, Final
 
 from homeassistant.core import HomeAssistant
 
-from ..engine.inputs import BrokenRow
+from ..engine.inputs import GoodValue
 from ..engine.model import Settings, WindowMode
 from ..engine.rules import rule_of
 from ..engine.what_if.replay import Density, Replay
@@ -158,7 +158,7 @@ def report_on(hass: HomeAssistant, trial: Trial) -> Report:
         peak=replay.peak,
         busiest=density.busiest,
         longest_episode=replay.longest_episode / 1000 if has_episodes else None,
-        held_back=replay.held_back if rule.holds_back else None,
+        held_back=replay.held_back if rule.turns_away else None,
         longest_silence=density.longest_silence / 1000 if rule.watches else None,
         times=list(map(trial.timeline.to_wall, replay.trigger_times[-MOST_LISTED:])),
     )
@@ -190,7 +190,7 @@ def _is_lower_bound(trial: Trial) -> bool:
     settings, past = trial.settings, trial.past
     renews = settings.cooldown and settings.cooldown_mode == "until_quiet"
     breaks_rows = past.has_several and any(
-        isinstance(item, BrokenRow) for item in past.inputs.items
+        isinstance(item, GoodValue) for item in past.inputs.items
     )
     return (
         bool(trial.replay.trigger_times)

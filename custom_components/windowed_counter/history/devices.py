@@ -8,7 +8,7 @@ from homeassistant.core import HomeAssistant
 
 from ..devices.roster import profiles, terms_of
 from ..engine.habit import REMEMBERS
-from ..engine.inputs import Joined, Presence, Unbroken
+from ..engine.inputs import Joined, Presence, Skipped
 from ..engine.model import DAY, Candidate, Settings
 from ..fleet.fleet import Fleet
 from ..fleet.model import Changed, Dropped, Heard, Input, Moved, News, Profile, Terms
@@ -150,7 +150,7 @@ async def async_read_devices(
 def _add_news(past: Past, replay: FleetReplay, cancelled: Event) -> None:
     """Turn a fleet's news into a counter's inputs."""
     # These are made once, as the garbage collector would have to visit each of them.
-    candidate, unbroken = cache(Candidate), cache(Unbroken)
+    candidate, skipped = cache(Candidate), cache(Skipped)
     joined, left_out = dict(past.known()), past.left_out
     for wall, news, cause in replay.news(cancelled):
         if (key := news.key) in left_out:
@@ -162,7 +162,7 @@ def _add_news(past: Past, replay: FleetReplay, cancelled: Event) -> None:
             past.inputs.add(at, Presence(key, news.is_away))
         elif isinstance(news, Heard | Dropped):
             if isinstance(cause, Changed) and cause.silence and past.is_outline:
-                past.inputs.add(at, unbroken(key))
+                past.inputs.add(at, skipped(key))
             past.inputs.add(at, candidate(key))
             past.may_hold_reloads |= isinstance(news, Dropped)
     past.weave([(since, Joined(key)) for key, since in joined.items()])

@@ -12,7 +12,7 @@ from ..engine.detectors.base import Finding
 from ..engine.detectors.changes import StateFilter
 from ..engine.detectors.follower import Filter, detector_for
 from ..engine.habit import REMEMBERS
-from ..engine.inputs import Joined, Unbroken
+from ..engine.inputs import Joined, Skipped
 from ..engine.model import DAY, HOUR, Candidate
 from ..engine.watch import Watch
 from ..engine.what_if.replay import Replay, study
@@ -49,7 +49,7 @@ class Gap:
         ]
         # The past is read up to a moment whose wall time is known for certain. For a
         # new count that is its beginning, and for a longer window it is the present.
-        if coverage.gap_cause == "count":
+        if coverage.is_first_gap:
             self._moment, end, self._has_hole = self._ends, self._since, False
         else:
             self._moment, end = counter.now, counter.wall_time
@@ -146,11 +146,11 @@ async def _async_read_outline(
 def _add_changes(past: Past, outline: Outline, cancelled: Event) -> None:
     """Make a candidate of each change from one real value to another."""
     # These are made once, as the garbage collector would have to visit each of them.
-    candidate, unbroken = cache(Candidate), cache(Unbroken)
+    candidate, skipped = cache(Candidate), cache(Skipped)
     for time, item in outline.until(cancelled):
         if isinstance(item, Changed):
             if item.silence:
-                past.inputs.add(time, unbroken(item.entity_id))
+                past.inputs.add(time, skipped(item.entity_id))
             past.inputs.add(time, candidate(item.entity_id))
         elif isinstance(item, Wrote) and len({item.before, item.state} - NO_VALUE) == 2:
             past.inputs.add(time, candidate(item.entity_id))

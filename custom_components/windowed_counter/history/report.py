@@ -63,7 +63,7 @@ class Report:
         }
         if "active" in rule.states:
             figures["longest_episode"] = self.longest_episode
-        if rule.holds_back:
+        if rule.turns_away:
             figures["held_back"] = self.held_back
         if rule.watches:
             figures["longest_silence"] = self.longest_silence

@@ -70,7 +70,7 @@ class InlineCounter(Runner):
         from zero, which can only make it late.
         """
         self.saver.journal.is_read_only = True
-        if self.counter.rule.holds_back:
+        if self.counter.rule.turns_away:
             self.counter.take(self.counter.now, Switch(is_on=False))
         self._kept.add(self)
 

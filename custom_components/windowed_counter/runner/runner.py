@@ -96,7 +96,7 @@ class Runner(ABC):
         if self.clock.has_stepped:
             self._follow_step(now)
         if now >= self.counter.due:
-            self._time_has_news()
+            self._before_due()
         self.counter.advance(now)
         return now
 
@@ -170,5 +170,5 @@ class Runner(ABC):
     def _time_zone_changed(self) -> None:  # noqa: B027
         """Show again whatever tells a local time."""
 
-    def _time_has_news(self) -> None:  # noqa: B027
+    def _before_due(self) -> None:  # noqa: B027
         """Get ready for the events that time alone is about to bring."""

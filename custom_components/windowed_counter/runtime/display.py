@@ -77,7 +77,7 @@ def build_status(
     if settings.grouping == "separate":
         is_of_one_key = counter.cycles and cycle.count == attributes["count"]
         attributes["key"] = (cycle.key or None) if is_of_one_key else None
-    if counter.rule.starts_full:
+    if counter.rule.takes_past:
         attributes["counting_since"] = as_iso(counter.coverage.since)
     active = counter.active
     return Status(

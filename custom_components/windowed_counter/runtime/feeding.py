@@ -31,7 +31,7 @@ async def async_start_sources(runtime: Runtime) -> None:
         case EntitySource() as source:
             watcher = EntityWatcher(hass, entry, source, runtime, repairs)
             entry.async_on_unload(watcher.async_start(runtime.was_away))
-            runtime.review_listeners.append(watcher.accept_changes)
+            runtime.options_listeners.append(watcher.accept_changes)
         case DeviceSource() as source:
             runtime.devices = DeviceWatch(runtime, source)
         case TriggerSource() as source:

@@ -116,7 +116,7 @@ def async_save_options(
     if entry.state is ConfigEntryState.LOADED:
         runtime = entry.runtime_data
         runtime.records.drop_set_values()
-        for listener in runtime.review_listeners:
+        for listener in runtime.options_listeners:
             listener()
     hass.config_entries.async_update_entry(
         entry, title=options["name"], options=options

@@ -20,8 +20,8 @@ from ..devices.wording import word_device_notice
 from ..engine.cycles import Cycle
 from ..engine.inputs import (
     Blindness,
-    BrokenRow,
     Command,
+    GoodValue,
     PassedOver,
     Presence,
     Query,
@@ -115,7 +115,7 @@ class Runtime(Runner):
         self.command_listeners: list[Callable[[Command], None]] = []
         # These are called after every change, and when the user has saved the options.
         self.change_listeners: list[Callable[[], None]] = []
-        self.review_listeners: list[Callable[[], None]] = []
+        self.options_listeners: list[Callable[[], None]] = []
         self._guard = LoopGuard(hass, repairs)
         self._is_publishing = self._has_triggered = False
         # The context of the input at hand, and of the event being fired.
@@ -177,7 +177,7 @@ class Runtime(Runner):
             await super().async_close()
 
     @contextmanager
-    def holding_back(self) -> Iterator[None]:
+    def deferring(self) -> Iterator[None]:
         """Put off the writes and events that inputs call for."""
         was_publishing, self._is_publishing = self._is_publishing, True
         try:
@@ -219,7 +219,7 @@ class Runtime(Runner):
                 case Presence() if not counter.active:
                     # This changes nothing that is shown or saved, so it is cheap.
                     counter.take(counter.now, item)
-                case BrokenRow() if not counter.cycles:
+                case GoodValue() if not counter.cycles:
                     pass
                 case Renamed(old, new):
                     self._follow_rename(old, new)
@@ -352,7 +352,7 @@ class Runtime(Runner):
         return now
 
     @override
-    def _time_has_news(self) -> None:
+    def _before_due(self) -> None:
         self._context = Context()
         self._guard.admit_timer(self._context)
         self.display.state_may_differ = True

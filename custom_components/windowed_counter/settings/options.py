@@ -111,7 +111,7 @@ class Options:
         wanted = self.source.wanted
         is_recorded = not (wanted.counts_repeats or wanted.counts_dropouts)
         has_start = self.settings.window_mode != "until_reset"
-        return is_recorded and has_start and RULES[self.settings.rule].starts_full
+        return is_recorded and has_start and RULES[self.settings.rule].takes_past
 
 
 def parse_options(raw: Mapping[str, Any]) -> Options:

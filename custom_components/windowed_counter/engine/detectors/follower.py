@@ -8,7 +8,7 @@ from math import inf
 from typing import Any
 from zlib import crc32
 
-from ..inputs import BrokenRow, PassedOver, Presence, Signal
+from ..inputs import GoodValue, PassedOver, Presence, Signal
 from ..model import Candidate, Doubt
 from .base import DROPOUTS, Attributes, Detector, Finding, Stage
 from .changes import ChangeDetector, StateFilter
@@ -52,7 +52,7 @@ class Follower:
         self.finding = Finding.NO_VALUE
         self._candidate = candidate
         # The signals are made once, because a past may hold a million of them.
-        self._broken_row = BrokenRow(key) if wanted.in_a_row else None
+        self._good_value = GoodValue(key) if wanted.in_a_row else None
         self._presences = {
             flags: Presence(key, *flags) for flags in product((False, True), repeat=2)
         }
@@ -113,8 +113,8 @@ class Follower:
             inputs = self._tell_runs(at)
         elif finding is Finding.CANDIDATE:
             inputs.append(self._candidate(detector.value))
-        elif finding is Finding.OUTSIDE and self._broken_row:
-            inputs.append(self._broken_row)
+        elif finding is Finding.OUTSIDE and self._good_value:
+            inputs.append(self._good_value)
         # The presence comes last, so that a dropout is counted before its blind spell
         # begins. A sensor that turns unknown after a bad reading is treated as
         # unavailable, or that reading would hold the episode of the other sensors for

@@ -18,7 +18,7 @@ from typing import Final
 
 from ..counter import Counter
 from ..cycles import Cycle
-from ..inputs import ClockSet, Filled, Input, Joined, Unbroken
+from ..inputs import ClockSet, Filled, Input, Joined, Skipped
 from ..marks import Marks, new_marks
 from ..model import NEVER, USUAL_LIMITS, Candidate, EventType, Fields, Limits, Settings
 from ..watch import Watch
@@ -201,7 +201,7 @@ class Density:
                 if separate and isinstance(item, Joined):
                     self._live[item.key].clear()
                     last_heard[item.key] = time
-                elif isinstance(item, Unbroken):
+                elif isinstance(item, Skipped):
                     last_heard[item.key if separate else ""] = time
                 continue
             key = item.key or ""
@@ -254,14 +254,14 @@ def study(
     for time, item in inputs.until(cancelled):
         if isinstance(item, Candidate):
             source = item.key or ""
-        elif isinstance(item, Joined | Unbroken):
+        elif isinstance(item, Joined | Skipped):
             source = item.key
         else:
             continue
         key = source if settings.is_separate else ""
         if (watch := watches.get(key)) is None:
             watch = watches[key] = Watch(time, time)
-        if isinstance(item, Unbroken):
+        if isinstance(item, Skipped):
             watch.skip_to(time)
         elif (
             isinstance(item, Candidate)
