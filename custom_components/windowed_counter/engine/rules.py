@@ -97,6 +97,7 @@ class Nth(Rule):
         "cooldown_mode",
         "heartbeat",
         "countdown",
+        "notify",
     }
     states = ("idle", "counting", "cooldown")
     entity = "event"
@@ -111,6 +112,7 @@ class AtMost(Rule):
     """Gives a pulse for each of the first N, and turns the rest away."""
 
     groupings = ("together", "separate")
+    # It sends no notices, because it triggers whenever all is well.
     options = Rule.options | {"count_limit"}
     states = ("idle", "counting", "full")
     entity = "event"
@@ -124,7 +126,7 @@ class AtMost(Rule):
 class TooOften(Rule):
     """Is on from when the count reaches the limit until it has fallen well below."""
 
-    options = Rule.options | {"count_limit", "clear_at", "in_a_row"}
+    options = Rule.options | {"count_limit", "clear_at", "in_a_row", "notify"}
     states = ("idle", "counting", "active")
     entity = "binary_sensor"
     takes_past = holds_episodes = True
@@ -158,7 +160,7 @@ class TooRarely(Rule):
     """Is on from when a whole window held too few, until there are enough again."""
 
     window_modes = ("sliding", "automatic")
-    options = frozenset({"count_limit", "clear_at"})
+    options = frozenset({"count_limit", "clear_at", "notify"})
     default_limit = 1
     states = ("idle", "counting", "active")
     entity = "binary_sensor"

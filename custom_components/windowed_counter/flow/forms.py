@@ -14,7 +14,6 @@ from ..settings.errors import InvalidValue
 from ..settings.options import (
     DEFAULTS,
     LONGEST_AUTOMATIC,
-    NOTIFYING_RULES,
     RUN_OPTIONS,
     Countdown,
 )
@@ -159,8 +158,6 @@ def rule_form(options: Mapping[str, Any], has_several: bool, is_new: bool) -> Fo
         "countdown": _choice("countdown", get_args(Countdown.__value__)),
     }
     used = {"grouping", "min_gap", *rule.options}
-    if options["rule"] in NOTIFYING_RULES:
-        used.add("notify")
     if hears_devices(options):
         used -= NOT_FOR_REPORTS
     if not is_lengthless:
