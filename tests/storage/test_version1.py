@@ -60,6 +60,13 @@ async def test_it_opens_whole_and_stays_so(home, start, name):
         await home.kill()
 
 
+async def test_the_total_includes_counts_that_have_expired(home, start):
+    await start(alter=altered("data/counter/cycles/0/total", 40))
+    await home.kill()
+    await home.wait(3600)
+    assert [e["total"] for e in home.events if e["type"] == "windowexpired"] == [40]
+
+
 async def test_counts_of_other_options_are_not_taken_over(home, start):
     await start(to=["off"])
     assert (home.count, home.status.attributes["count_limit"]) == (0, 9)

@@ -211,8 +211,10 @@ class CounterRecords:
             marks = type(held)()
             # Copying one by one lets other threads run, which a single call would not.
             marks.extend(mark for mark in held.marks())
+            # The first two format versions kept the total in the cycle's own record.
+            total = described.get("total", len(marks))
             rest = {
-                "total": tables["total"].get(key, len(marks)),
+                "total": tables["total"].get(key, total),
                 "last_counted": tables["last"].get(key),
             }
             saved = _with_times(marks, window, described) if marks else described
