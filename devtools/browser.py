@@ -22,11 +22,11 @@ _OFFLINE = [
 
 @contextmanager
 def chromium() -> Iterator[Browser]:
-    """Run the Chromium on PATH, or else Playwright's own."""
+    """Run a Chromium on PATH, or else Playwright's own."""
+    # The shell has no window to set up, so it opens a page with much less work.
+    program = shutil.which("chromium-headless-shell") or shutil.which("chromium")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(
-            executable_path=shutil.which("chromium"), args=_OFFLINE
-        )
+        yield playwright.chromium.launch(executable_path=program, args=_OFFLINE)
 
 
 def open_page(

@@ -12,6 +12,12 @@ from .home import START, Home
 logging.getLogger("sqlalchemy.engine").setLevel(logging.WARNING)
 
 
+def pytest_itemcollected(item):
+    """Leave the tests that start a database server for a release."""
+    if item.path.name == "test_servers.py":
+        item.add_marker(pytest.mark.release)
+
+
 @pytest.fixture
 def frozen(freezer):
     freezer.move_to(START)

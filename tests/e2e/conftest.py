@@ -1,13 +1,18 @@
 """Real Home Assistant processes."""
 
+import os
 import re
+import shutil
+import subprocess
 from contextlib import ExitStack
 
 import pytest
 from playwright.sync_api import expect
 
 from devtools.browser import chromium, open_page
-from devtools.instance import Instance, wait_for
+from devtools.instance import claim_port, wait_for
+from devtools.launcher import LOOPBACK
+from tests.e2e.helpers import Home
 
 expect.set_options(timeout=20_000)
 
@@ -33,43 +38,6 @@ CONFIG = {
         }
     ]
 }
-
-
-class Home(Instance):
-    def notifications(self, title):
-        """Return what the automation has made of one type of event since the boot."""
-        notes = self.command("persistent_notification/get")
-        return [note for note in notes if note["title"] == title]
-
-    def complaints(self):
-        """Return the log's warnings and errors about this integration."""
-        return [
-            entry["message"]
-            for entry in self.command("system_log/list")
-            if "windowed_counter" in str(entry)
-            and "has not been tested" not in str(entry)
-        ]
-
-    def run_main_job(self):
-        """Three humidity readings above 55 in 15 minutes run an automation."""
-        self.set_state("sensor.humidity", 50, friendly_name="Bathroom")
-        self.create_counter(
-            "threshold",
-            {
-                "name": "Pump",
-                "target": {"entity_id": ["sensor.humidity"]},
-                "above": 55,
-                "count_when": "reading",
-            },
-            {"count_limit": 3, "window": {"minutes": 15}},
-        )
-        for reading in (56, 54, 58):
-            self.set_state("sensor.humidity", reading, friendly_name="Bathroom")
-        assert self.state("sensor.pump_count")["state"] == "2"
-        assert not self.notifications("triggered")
-        self.set_state("sensor.humidity", 61, friendly_name="Bathroom")
-        assert len(wait_for(lambda: self.notifications("triggered"))) == 1
-        assert not self.complaints()
 
 
 @pytest.fixture
@@ -119,3 +87,26 @@ def new_page(browser, home):
     for page in pages:
         page.context.close()
     assert not [error for error in errors if re.search("windowed_counter[/.]", error)]
+
+
+@pytest.fixture
+def broker(tmp_path):
+    """Run Mosquitto on loopback, and return its port and its log."""
+    # Debian puts it where only root's path looks.
+    program = shutil.which("mosquitto", path=f"{os.environ['PATH']}:/usr/sbin")
+    if not program:
+        pytest.skip("Mosquitto is not installed")
+    port, config, log = claim_port(), tmp_path / "broker.conf", tmp_path / "broker.log"
+    config.write_text(
+        f"listener {port} {LOOPBACK}\nallow_anonymous true\n"
+        "log_type error\nlog_type information\nlog_type subscribe\n"
+    )
+    with log.open("w") as file:
+        process = subprocess.Popen([program, "-c", config], stderr=file)
+    try:
+        wait_for(lambda: " running" in log.read_text() or process.poll() is not None)
+        assert process.poll() is None, log.read_text()
+        yield port, log
+    finally:
+        process.terminate()
+        process.wait(30)

@@ -5,6 +5,7 @@ import re
 import time
 from itertools import count
 
+import pytest
 from paho.mqtt import publish
 from playwright.sync_api import expect
 
@@ -12,7 +13,7 @@ from devtools.browser import add_dashboard, open_page
 from devtools.instance import DOMAIN, wait_for
 from devtools.launcher import LOOPBACK
 from tests.e2e.helpers import configure
-from tests.e2e.test_mqtt import Network, broker  # noqa: F401
+from tests.e2e.network import Network
 
 NOTIFY = {
     "mode": "queued",
@@ -110,7 +111,8 @@ def add_quiet_counter(home, seconds):
     add_counter(home, "quiet_devices", name="Quiet", advanced=advanced)
 
 
-def test_each_outage_is_one_notice_and_one_true_all_clear(broker, boot):  # noqa: F811
+@pytest.mark.release
+def test_each_outage_is_one_notice_and_one_true_all_clear(broker, boot):
     bridge = Bridge(boot, *broker)
     home = bridge.home
 
@@ -144,7 +146,7 @@ def test_each_outage_is_one_notice_and_one_true_all_clear(broker, boot):  # noqa
     assert not home.complaints()
 
 
-def test_the_card_reaches_500_devices_and_lists_an_outage(broker, boot, browser):  # noqa: F811
+def test_the_card_reaches_500_devices_and_lists_an_outage(broker, boot, browser):
     bridge = Bridge(boot, *broker, size=500)
     home = bridge.home
     add_quiet_counter(home, 3600)

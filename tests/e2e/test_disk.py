@@ -9,6 +9,8 @@ import pytest
 from devtools.instance import DOMAIN, wait_for
 from tests.e2e.helpers import count_of, journal_of, wait_until_killable
 
+pytestmark = pytest.mark.release
+
 DISK_BYTES = 2**20
 # A failed save is tried again after ten seconds.
 PAST_A_RETRY = 12

@@ -4,11 +4,14 @@ import shutil
 import time
 from datetime import datetime
 
+import pytest
 from homeassistant.util.yaml import dump
 
 from devtools import ROOT
 from devtools.instance import wait_for
 from tests.e2e.helpers import wait_until_killable
+
+pytestmark = pytest.mark.release
 
 HOUR = 3600
 # Motion's window, and the least time that Home Assistant is down for.

@@ -8,6 +8,8 @@ from devtools.browser import add_dashboard
 from devtools.firefox import firefox
 from devtools.instance import wait_for
 
+pytestmark = pytest.mark.release
+
 END, BACKSPACE, ENTER = "\ue010", "\ue003", "\ue007"
 
 

@@ -94,6 +94,7 @@ def refuse_runs(page):
     reach(page, "in_a_row").locator("ha-switch").click()
 
 
+@pytest.mark.release
 def test_each_wrong_value_gets_a_message_in_view(home, new_page):
     page = new_page(viewport={"width": 1280, "height": 800}, reduced_motion="reduce")
     start_flow(page, NTH, "Readings above")

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from devtools.browser import start_flow
 from devtools.instance import DOMAIN, wait_for
-from tests.e2e.conftest import Home
+from tests.e2e.helpers import Home
 
 DESKTOP = {"width": 1400, "height": 1000}
 PHONE = {"width": 390, "height": 844}

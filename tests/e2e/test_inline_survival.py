@@ -6,7 +6,7 @@ import time
 from contextlib import closing
 
 from devtools.instance import DOMAIN, wait_for
-from tests.e2e.conftest import Home
+from tests.e2e.helpers import Home, wait_until_killable
 
 
 def automations(name, window):
@@ -49,10 +49,7 @@ def test_counts_outlive_a_kill_and_a_restart_and_leave_nothing_behind(tmp_path):
     config = {"automation": automations("slow", 3600) + automations("quick", 3)}
     with Home(tmp_path / "config", config) as home:
         assert fire(home, "slow") == [True, False]
-        # Home Assistant delays the saving of our sign-in.
-        auth = home.folder / ".storage" / "auth"
-        token = home.tokens["refresh_token"]
-        wait_for(lambda: auth.exists() and token in auth.read_text())
+        wait_until_killable(home)
         # A kill may lose the last second.
         time.sleep(1.25)
         lasting = files(home)

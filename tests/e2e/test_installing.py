@@ -12,6 +12,8 @@ import pytest
 
 from devtools import INTEGRATION, ROOT
 
+pytestmark = pytest.mark.release
+
 SCRIPTS = INTEGRATION / "frontend" / "www"
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from threading import Thread
 
 import httpx
+import pytest
 
 from devtools.instance import wait_for
 from tests.e2e.helpers import configure, journal_of, query, wait_until_killable
@@ -94,6 +95,7 @@ def freeze_in_a_rewrite(home, draft, size):
     raise TimeoutError("The file was never caught being rewritten")
 
 
+@pytest.mark.release
 def test_kills_at_random_moments(home):
     rng = random.Random(0)
     many = {"count_limit": 100_000}

@@ -12,6 +12,8 @@ from devtools import INTEGRATION, ROOT
 from devtools.instance import DOMAIN, wait_for
 from tests.e2e.helpers import configure, count_of, journal_of, query
 
+pytestmark = pytest.mark.release
+
 # The last commit that saved counts in each earlier format version.
 RELEASES = {
     1: "b52e22f670d8f8361e1dfcec12521fdc09b136b5",
