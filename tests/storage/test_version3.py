@@ -102,6 +102,12 @@ def upgrade(home):
 
 
 @pytest.fixture
+def recorder_config():
+    """Commit when the clock moves, and not for each of the past's 4,000 states."""
+    return {"commit_interval": 1}
+
+
+@pytest.fixture
 async def recorded(recorded_home):
     upgrade = Upgrade(recorded_home)
     await upgrade.record_the_past()
