@@ -1,5 +1,7 @@
 """Whole devices: which are watched, their dropouts, their silences, and their hubs."""
 
+from unittest.mock import patch
+
 import pytest
 from homeassistant.config_entries import ConfigEntryState
 from homeassistant.exceptions import ServiceValidationError
@@ -303,8 +305,10 @@ async def test_relays_with_channels_drop_out_as_one(home, order):
 
 
 @pytest.mark.parametrize("are_late", [False, True])
-async def test_a_bridge_lives_and_dies_with_its_devices(home, are_late):
-    bridge = Device(home.hass, "bridge", "mqtt")
+@pytest.mark.parametrize("number", [0, 2**128 - 1], ids=["first ID", "last ID"])
+async def test_a_bridge_lives_and_dies_with_its_devices(home, are_late, number):
+    with patch("homeassistant.util.uuid.getrandbits", return_value=number):
+        bridge = Device(home.hass, "bridge", "mqtt")
     if are_late:
         await home.add(**QUIET)
     devices = fleet(home, 5, via=bridge)

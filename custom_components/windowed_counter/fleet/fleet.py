@@ -321,10 +321,11 @@ class Fleet:
             device.review(now)
             if self._is_on and not device.trouble:
                 if (deadline := device.deadline()) <= now:
-                    overdue.append((deadline, device.key))
+                    # A bridge comes after its devices, so that it joins their outage.
+                    overdue.append((deadline, -len(device.profile.via), device.key))
                 elif deadline < self._next_look:
                     self._next_look = deadline
-        for _, key in sorted(overdue):
+        for *_, key in sorted(overdue):
             if not (device := self._devices[key]).trouble:
                 self._troubles.begin(now, device)
 
