@@ -8,7 +8,8 @@ import custom_components  # noqa: F401  (before the plugin's own can take the na
 
 from .home import START, Home
 
-# The plugin turns on a line for each SQL statement.
+# The plugin turns on a line for each step of a setup, and for each SQL statement.
+logging.getLogger().setLevel(logging.WARNING)
 logging.getLogger("sqlalchemy.engine").setLevel(logging.WARNING)
 
 

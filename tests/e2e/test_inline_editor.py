@@ -74,11 +74,17 @@ def knock(home):
     return home.state("automation.door")["attributes"]["last_triggered"] != before
 
 
+def reload(page):
+    """Load the saved automation afresh, once the editor has moved to its address."""
+    page.wait_for_url(lambda url: not url.endswith("/new"))
+    page.reload()
+
+
 def photograph(page, row, folder, name):
     """Leave pictures of the form, as a desktop and a phone show it."""
     for screen, size in (("desktop", DESKTOP), ("phone", PHONE)):
         page.set_viewport_size(size)
-        page.reload()
+        reload(page)
         # Home Assistant fetches the words for choices only as the first form opens.
         row.click()
         option(page, "Limit").wait_for()
@@ -105,8 +111,7 @@ def test_at_most(home, new_page, tmp_path, name):
     options |= {"name": name} if name else {}
     assert saved(home)["conditions"][0]["options"] == options
 
-    page.wait_for_url(lambda url: not url.endswith("/new"))
-    page.reload()
+    reload(page)
     row.get_by_text("At most N times").click()
     fill(option(page, "Limit"), "2.5")
     save(page)

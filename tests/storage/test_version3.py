@@ -58,6 +58,8 @@ class Upgrade:
         if is_slow:
             await self.home.wait(300)
             self.restore_states()
+            # The clock must not move on while a late device's past is being read.
+            await self.home.fill()
         await self.home.wait(1)
 
     async def live(self, hours):
