@@ -1,5 +1,7 @@
 """The inline condition and trigger are built in the editor, with no counter."""
 
+from contextlib import suppress
+
 import pytest
 from homeassistant.util.yaml import load_yaml
 from playwright.sync_api import expect
@@ -67,6 +69,15 @@ def saved(home):
     return load_yaml(home.folder / "automations.yaml")[-1]
 
 
+def limit_in_force(home):
+    """Return the automation's limit, or None while the automation is being reloaded."""
+    with suppress(RuntimeError):
+        config = home.command("automation/config", entity_id="automation.door")
+        if home.state("automation.door")["state"] == "on":
+            return config["config"]["conditions"][0]["options"]["count_limit"]
+    return None
+
+
 def knock(home):
     """Fire the event, and return whether the automation ran its action."""
     before = home.state("automation.door")["attributes"]["last_triggered"]
@@ -119,7 +130,7 @@ def test_at_most(home, new_page, tmp_path, name):
     fill(option(page, "Limit"), "2")
     with page.expect_response("**/api/config/automation/config/*"):
         save(page)
-    page.wait_for_timeout(1000)
+    wait_for(lambda: limit_in_force(home) == 2)
 
     # The editor polls all this time, both before and after a place is taken.
     for _ in range(2):
