@@ -15,6 +15,8 @@ from devtools.launcher import LOOPBACK
 from tests.e2e.helpers import configure
 from tests.e2e.network import Network
 
+pytestmark = pytest.mark.release
+
 NOTIFY = {
     "mode": "queued",
     "max": 100,
@@ -111,7 +113,6 @@ def add_quiet_counter(home, seconds):
     add_counter(home, "quiet_devices", name="Quiet", advanced=advanced)
 
 
-@pytest.mark.release
 def test_each_outage_is_one_notice_and_one_true_all_clear(broker, boot):
     bridge = Bridge(boot, *broker)
     home = bridge.home

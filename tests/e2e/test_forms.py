@@ -150,6 +150,7 @@ def test_each_wrong_value_gets_a_message_in_view(home, new_page):
     refuse_each(page, ("clear_at", "50", "must be below the limit", "3"))
 
 
+@pytest.mark.release
 def test_a_doubt_is_read_on_a_phone_before_it_is_saved(home, new_page):
     page = new_page(viewport={"width": 1280, "height": 800})
     start_flow(page, NTH, "Calls of the Count action")
@@ -165,6 +166,7 @@ def test_a_doubt_is_read_on_a_phone_before_it_is_saved(home, new_page):
     expect(page.get_by_role("button", name=re.compile("finish", re.I))).to_be_visible()
 
 
+@pytest.mark.release
 def test_fields_are_in_view_on_a_laptop(home, new_page):
     home.set_state("sensor.attic", 40, friendly_name="Attic")
     page = new_page(viewport={"width": 1280, "height": 800})
@@ -195,8 +197,7 @@ def test_an_emptied_section_stays_empty_after_an_error(home, new_page):
         "advanced": {"hysteresis": 2},
     }
     home.create_counter("threshold", first, {}, rule="tally")
-    page = new_page(viewport={"width": 1280, "height": 800})
-    edit(page, "sensor.mist")
+    page = edit(new_page, "sensor.mist")
     page.get_by_text("More options").click()
     field(page, "hysteresis").locator("input").fill("")
     field(page, "below").locator("input").fill("50")
@@ -208,17 +209,21 @@ def test_an_emptied_section_stays_empty_after_an_error(home, new_page):
     expect(page.get_by_text("Saving clears the counts")).to_be_in_viewport()
     press(page, "Submit")
     page.get_by_role("button", name=re.compile("finish", re.I)).click()
+    page.close()
 
-    edit(page, "sensor.mist")
+    page = edit(new_page, "sensor.mist")
     page.get_by_text("More options").click()
     expect(field(page, "above").locator("input")).to_have_value("55")
     expect(field(page, "hysteresis").locator("input")).to_have_value("")
 
 
-def edit(page, entity_id):
+def edit(new_page, entity_id):
+    """Open the options in a new page, since a dialog that closes may still go back."""
+    page = new_page(viewport={"width": 1280, "height": 800})
     page.goto(f"/history?more-info-entity-id={entity_id}")
     page.get_by_role("button", name="Settings").click()
     page.get_by_text("Windowed counter options").click(force=True)
+    return page
 
 
 def test_create_with_a_preview_then_edit(home, new_page):
@@ -238,8 +243,9 @@ def test_create_with_a_preview_then_edit(home, new_page):
     page.get_by_role("button", name="Submit").click()
     page.get_by_role("button", name=re.compile("finish", re.I)).click()
     assert home.state("sensor.steam")["attributes"]["count_limit"] == 500
+    page.close()
 
-    edit(page, "sensor.steam")
+    page = edit(new_page, "sensor.steam")
     expect(field(page, "above").locator("input")).to_have_value("55")
     next_step(page, "When to trigger")
     limit = field(page, "count_limit").locator("input")
@@ -302,8 +308,7 @@ def test_a_run_and_the_start_of_the_day_are_under_more_options(home, new_page):
     states = {"to": ["60"], "advanced": {"min_pause": {"minutes": 5}}}
     last = {"advanced": {"window_mode": "day", "day_starts_at": "09:00:00"}}
     home.create_counter("state", source, states, last)
-    page = new_page(viewport={"width": 1280, "height": 800})
-    edit(page, "sensor.wash")
+    page = edit(new_page, "sensor.wash")
     next_step(page, "Which changes count")
     expect(page.get_by_text("More options")).to_be_in_viewport(ratio=1)
     page.get_by_text("More options").click()
@@ -314,6 +319,7 @@ def test_a_run_and_the_start_of_the_day_are_under_more_options(home, new_page):
     expect(hours).to_have_value(re.compile("0?9"))
 
 
+@pytest.mark.release
 @pytest.mark.parametrize("size", [(1280, 800), (390, 844)])
 @pytest.mark.parametrize(
     "choice", ["Devices that have stopped working", "Devices that keep dropping out"]

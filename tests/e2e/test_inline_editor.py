@@ -108,7 +108,9 @@ def photograph(page, row, folder, name):
         form.screenshot(path=folder / f"{name}-{screen}.png", animations="disabled")
 
 
-@pytest.mark.parametrize("name", [None, "Knocks"])
+@pytest.mark.parametrize(
+    "name", [pytest.param(None, marks=pytest.mark.release), "Knocks"]
+)
 def test_at_most(home, new_page, tmp_path, name):
     page = new_automation(new_page)
     add_knock(page)
@@ -169,6 +171,7 @@ def test_repeated(home, new_page, tmp_path):
     assert not home.complaints()
 
 
+@pytest.mark.release
 @pytest.mark.parametrize("home", [{}], indirect=True)
 def test_the_first_menu_brings_both_to_a_fresh_install(home, new_page):
     assert DOMAIN not in home.api("config")["components"]
