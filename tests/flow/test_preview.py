@@ -247,3 +247,21 @@ async def test_the_first_day_of_devices_needs_no_recorder(ask, home):
         "devices in the next few days"
     )
     assert row["attributes"]["starts_on"] is False
+
+
+@pytest.mark.parametrize("is_away", [False, True])
+async def test_the_first_day_is_what_the_saved_counter_says(preview, home, is_away):
+    """A device with no pace may have repeated its value, which no recorder keeps."""
+    switch = Device(home.hass, "switch")
+    await home.wait(60)
+    if is_away:
+        switch.drop()
+    await home.wait(900)
+    form = await stopped_devices_form(home)
+    chosen = {"target": {"device_id": [switch.id]}, "window": {"minutes": 10}}
+    answer = {"name": "Pump", "advanced": chosen}
+    row = await preview(form, answer)
+    await home.hass.config_entries.flow.async_configure(form["flow_id"], answer)
+    await home.fill()
+    await home.wait(1)
+    assert row["attributes"]["starts_on"] == (home.verdict.state == "on") == is_away

@@ -12,6 +12,7 @@ from ..devices.roster import terms_of
 from ..devices.wording import word_alert
 from ..engine.habit import REMEMBERS
 from ..engine.model import Settings
+from ..fleet.fleet import Fleet
 from ..fleet.model import Alert, Profile, Recovery, Resumed, Terms
 from ..runner.clock import wall_time
 from ..settings.errors import CounterError
@@ -59,10 +60,11 @@ async def async_first_day(
     hass: HomeAssistant, terms: Terms, known: KnownDevices
 ) -> tuple[str, dict[str, Any]]:
     """Return what a new counter will say, in words and in figures."""
-    replay = FleetReplay(terms, known.watched, known.outline)
-    alerts, devices = (await async_run_cancellable(hass, replay.finish)).overview(
-        replay.now
-    )
+    replay, fleet = FleetReplay(terms, known.watched, known.outline), Fleet(terms)
+    # A saved counter takes over its past in the same way.
+    fleet.adopt(replay.now, await async_run_cancellable(hass, replay.finish), {})
+    fleet.advance(replay.now)
+    alerts, devices = fleet.overview(replay.now)
     if alerts:
         notices = list_names([word_alert(hass, each) for each in alerts], _MOST_NAMED)
         text = translate(hass, "common.first_day_trouble", names=notices)
