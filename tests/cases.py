@@ -27,6 +27,8 @@ async def play(home, case):
         home.begin_at(datetime.fromisoformat(case["start"]))
     set_states(home, case["initial"])
     await home.add(**case["options"])
+    # Any recorder is read in real time, which the frozen clock must not outrun.
+    await home.fill()
     presses = {}
 
     for time, *step in case["steps"]:
