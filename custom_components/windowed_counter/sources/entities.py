@@ -17,7 +17,6 @@ from homeassistant.helpers.event import async_track_state_change_event
 from homeassistant.helpers.start import async_at_started
 
 from ..engine.detectors.base import DROPOUTS
-from ..engine.detectors.numbers import NumberDetector
 from ..engine.inputs import Joined, Left, Members, Renamed
 from ..settings.errors import Problems
 from ..settings.options import EntitySource
@@ -129,8 +128,8 @@ class EntityWatcher:
         """Forget former IDs and units, because the user has reviewed the options."""
         for member in self._members.values():
             member.former_id = None
-            if isinstance(member.detector, NumberDetector):
-                member.detector.accept_unit()
+            if member.numbers:
+                member.numbers.accept_unit()
             member.save()
         self._check()
 

@@ -69,6 +69,10 @@ class Member:
         self.detector = detector_for(
             wanted, entity_id, since, convert, sink.doubt, counts_launches
         )
+        # Only a detector of numbers has a unit, and can find problems with the values.
+        self.numbers = (
+            self.detector if isinstance(self.detector, NumberDetector) else None
+        )
         self.follower = Follower(entity_id, wanted, self.detector, self._candidate)
         # The entity's ID before the user renamed it.
         self.former_id: str | None = None
@@ -98,8 +102,8 @@ class Member:
         first, self._first = self._first, None
         if "last" not in memory:
             return
-        if isinstance(self.detector, NumberDetector):
-            self.detector.settle_guess(memory)
+        if self.numbers:
+            self.numbers.settle_guess(memory)
         self.follower.recall_run(memory)
         self._pass_on([], None)
         if not self._has_value:
@@ -245,9 +249,9 @@ class Member:
         return Candidate(self._entity_id, printable(value), None)
 
     def _report_problems(self) -> None:
-        detector, entity_id, problems = self.detector, self._entity_id, self._problems
-        if not isinstance(detector, NumberDetector):
+        if (detector := self.numbers) is None:
             return
+        entity_id, problems = self._entity_id, self._problems
         if (text := detector.stubborn_text) is None:
             problems.clear("not_a_number", entity_id)
         else:
