@@ -23,7 +23,7 @@ def as_candidate(alert: Alert) -> Candidate:
 
 def word_alert(hass: HomeAssistant, alert: Alert) -> str:
     """Return the message for an alert."""
-    return _word_trouble(hass, as_candidate(alert)._asdict())
+    return _word_trouble(hass, as_candidate(alert).as_dict())
 
 
 def word_device_notice(hass: HomeAssistant, event: Mapping[str, Any]) -> dict[str, Any]:

@@ -74,6 +74,10 @@ class Candidate(NamedTuple):
     state: str | None = None
     data: Any = None
 
+    def as_dict(self) -> dict[str, Any]:
+        """Return the fields as events and templates show them."""
+        return {"key": self.key, "state": self.state, "data": self.data}
+
 
 @dataclass(frozen=True, slots=True)
 class Settings:

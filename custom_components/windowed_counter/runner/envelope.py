@@ -62,7 +62,7 @@ def build_envelope(
     # A source that has never reported can still be named in a notice.
     candidate = envelope["candidate"] or cycle.counts.last_counted
     if candidate := candidate or (cycle.key and Candidate(cycle.key)):
-        envelope["candidate"] = candidate._asdict()
+        envelope["candidate"] = candidate.as_dict()
     return envelope
 
 

@@ -95,7 +95,7 @@ class Conditions:
             from homeassistant.helpers.trace import trace_clear, trace_path
 
             trace_clear()
-            known = {**(variables or {}), "candidate": candidate._asdict()}
+            known = {**(variables or {}), "candidate": candidate.as_dict()}
             # An `at_most` condition reads this path, to tell a real candidate from a
             # question about one.
             with trace_path(place):
