@@ -20,6 +20,7 @@ from pytest_homeassistant_custom_component.components.recorder.common import (
 from .automations import complaints, run_actions, slow_action, with_blueprints
 from .devices import Device
 from .home import DAY, DOMAIN, HOUR, MINUTE, ROOT, at
+from .phones import add_phones
 
 # So many at once are far more than an automation's queue holds by default.
 CROWD = 120
@@ -66,7 +67,7 @@ def entered(field, value):
             return {"label_id": [slugify(name)]}
         case "target", _:
             return {"entity_id": ensure_list(value)}
-        case "to", _:
+        case "to" | "notify", _:
             return [value]
         case "window" | "cooldown" | "min_pause" | "min_duration" | "max_duration", _:
             number, unit = value.split()
@@ -120,6 +121,17 @@ async def cook(home, name, *actions, others=(), **changes):
     return [slow_action(home, action) for action in actions]
 
 
+async def cook_for_phone(home, name):
+    """Set up a recipe that sends its own notices, and return the phone for them."""
+    (phone,) = await add_phones(home.hass, "Phone")
+    await cook(home, name)
+    return phone
+
+
+def texts(phone):
+    return [message for _, message in phone.notices]
+
+
 def label(home, name, *entity_ids):
     """Put a new label on entities, and register those that are not yet."""
     label_id = lr.async_get(home.hass).async_create(name).label_id
@@ -157,34 +169,31 @@ async def start_compressor(home, times, every):
 
 
 async def test_short_cycling(home):
-    (notify,) = await cook(home, "Short cycling", "notify.notify")
+    phone = await cook_for_phone(home, "Short cycling")
     alert, all_clear = "Short cycling: too often", "Short cycling: all clear"
 
-    def titles():
-        return [call["title"] for call in notify]
-
     await start_compressor(home, 6, every=20 * MINUTE)
-    assert not notify
+    assert not phone.notices
     await start_compressor(home, 20, every=5 * MINUTE)
-    assert titles() == [alert]
+    assert phone.titles == [alert]
     # Healthy starts must not keep it from clearing, or from warning again.
     await start_compressor(home, 6, every=20 * MINUTE)
-    assert titles() == [alert, all_clear]
+    assert phone.titles == [alert, all_clear]
     await start_compressor(home, 6, every=5 * MINUTE)
     await home.act("reset", entity_id="sensor.short_cycling")
-    assert titles() == [alert, all_clear, alert]
+    assert phone.titles == [alert, all_clear, alert]
 
 
 async def test_short_runs(home):
-    (notify,) = await cook(home, "Short runs", "notify.notify")
+    phone = await cook_for_phone(home, "Short runs")
     pump = "binary_sensor.heat_pump_running"
     await home.report(pump, "off")
     for minutes in (2, 20, 6, 4, 10, 1):
-        assert not notify
+        assert not phone.notices
         await home.report(pump, "on")
         await home.wait(minutes * MINUTE)
         await home.report(pump, "off")
-    assert len(notify) == 1
+    assert len(phone.notices) == 1
 
 
 async def test_washes(home):
@@ -201,74 +210,76 @@ async def test_washes(home):
 async def test_flaky_device(home):
     lock = Device(home.hass, "lock", "locks")
     lamps = [Device(home.hass, f"lamp{n}", "lamps") for n in range(5)]
-    (notify,) = await cook(home, "Flaky device", "notify.notify")
+    phone = await cook_for_phone(home, "Flaky device")
     for _ in range(12):
-        assert not notify
+        assert not phone.notices
         for devices in ([lock], lamps):
             for step in (Device.drop, Device.repeat):
                 for device in devices:
                     step(device)
                 await home.jump(home.now + 15 * MINUTE)
     await home.wait(MINUTE)
-    assert messages(notify) == [
+    assert texts(phone) == [
         "Lock has dropped out 12 times in 11 h",
         "Devices of lamps have dropped out together 12 times in 11 h",
     ]
 
 
 async def test_warm_freezer(home):
-    (notify,) = await cook(home, "Warm freezer", "notify.notify")
+    phone = await cook_for_phone(home, "Warm freezer")
     freezer = "sensor.freezer_temperature"
     await home.report(freezer, -18, -10, -10, -18, -10, "unavailable", -11)
-    assert not notify
+    assert not phone.notices
     await home.report(freezer, -11)
-    assert len(notify) == 1
+    assert len(phone.notices) == 1
     await home.report(freezer, -9, -8, -7)
-    assert len(notify) == 1
+    assert len(phone.notices) == 1
     await home.report(freezer, -18, -9, -8, -7)
-    assert len(notify) == 2
+    alert, all_clear = "Warm freezer: too often", "Warm freezer: all clear"
+    assert phone.titles == [alert, all_clear, alert]
 
 
 async def test_no_movement(home):
     # It is 10:30, nobody is home, and the sensors have never reported.
     await home.report("zone.home", 0)
-    (notify,) = await cook(home, "No movement", "notify.notify")
+    phone = await cook_for_phone(home, "No movement")
     await run_actions(home)
-    notify.clear()
     await home.wait(4.5 * HOUR)
     await home.report("zone.home", 1)
     await home.wait(3 * HOUR)
     # A second arrival must not start the four hours afresh.
     await home.report("zone.home", 2)
     await home.wait(HOUR - MINUTE)
-    assert not notify
+    assert not phone.notices
     await home.wait(MINUTE)
-    assert messages(notify) == ["Nothing has moved for four hours."]
+    assert texts(phone) == [
+        "Nothing for 4 h: binary_sensor.hall_motion, binary_sensor.kitchen_motion"
+    ]
 
 
 async def test_no_movement_is_not_expected_at_night(home):
     await home.report("zone.home", 1)
-    (notify,) = await cook(home, "No movement", "notify.notify")
+    phone = await cook_for_phone(home, "No movement")
     for hour in (13, 16, 19, 22):
         await home.until((hour - 10.5) * HOUR)
         await home.report("binary_sensor.hall_motion", "off", "on")
     # Just after 23:00 and 07:00, and shortly before 11:00.
     for hour in (23, 24 + 7, 24 + 10.9):
         await home.until((hour - 10.5) * HOUR + 1)
-    assert not notify
+    assert not phone.notices
     await home.wait(10 * MINUTE)
-    assert len(notify) == 1
+    assert len(phone.notices) == 1
 
 
 async def test_stopped_devices(home):
     attic, *others = (Device(home.hass, name) for name in ["attic", *"abcde"])
-    (notes,) = await cook(home, "Stopped devices", "persistent_notification.create")
+    phone = await cook_for_phone(home, "Stopped devices")
     for hours in range(2, 202, 2):
         await home.jump(hours * HOUR)
         for device in others if hours in range(192, 200) else [attic, *others]:
             device.report()
         await home.settle()
-    assert messages(notes) == [
+    assert texts(phone) == [
         "Attic has been silent for 6 h, and usually reports every 2 h",
         "Back to normal after 4 h: Attic",
     ]
@@ -354,14 +365,14 @@ async def test_openings_today(recorded_home):
 
 
 async def test_litter_box(home):
-    (notify,) = await cook(home, "Litter box", "notify.notify")
+    phone = await cook_for_phone(home, "Litter box")
     box, button = "binary_sensor.litter_box_occupied", "button.litter_box_reset"
     for notices in (0, 1):
         await home.report(box, *["off", "on"] * 4)
         await home.wait(400 * DAY)
-        assert len(notify) == notices
+        assert len(phone.notices) == notices
         await home.report(box, *["off", "on"] * 2)
-        assert len(notify) == notices + 1
+        assert len(phone.notices) == notices + 1
         await home.hass.services.async_call(
             "button", "press", {"entity_id": button}, True
         )
@@ -443,7 +454,7 @@ async def test_runaway_automations_at_once_are_each_stopped_once(home):
 
 async def test_failed_logins(home):
     assert await async_setup_component(home.hass, "persistent_notification", {})
-    (notify,) = await cook(home, "Failed logins", "notify.notify")
+    phone = await cook_for_phone(home, "Failed logins")
     addresses = ["2001:db8::1", *(f"192.0.2.{number}" for number in range(40))]
     # Home Assistant's own handler, so that the notification is the real one.
     with patch("homeassistant.components.http.ban.gethostbyaddr", return_value="hxx"):
@@ -456,8 +467,8 @@ async def test_failed_logins(home):
             )
         )
     await home.settle()
-    assert sorted(messages(notify)) == sorted(
-        f"Repeated failed logins from {address}" for address in addresses
+    assert sorted(texts(phone)) == sorted(
+        f"Happened 5 times in less than a second: {each}" for each in addresses
     )
 
 
@@ -476,7 +487,8 @@ async def test_clicks(home, clicks):
 async def test_run_actions_is_harmless(home, caplog, name):
     await home.report("zone.home", 1)
     actions = "fan.turn_on", "siren.turn_on", "alarm_control_panel.alarm_trigger"
-    actions += "cover.open_cover", "persistent_notification.create"
+    actions += ("cover.open_cover",)
+    await add_phones(home.hass, "Phone")
     await cook(home, name, "notify.notify", *actions)
     await run_actions(home)
     assert not complaints(caplog)

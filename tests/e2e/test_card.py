@@ -233,7 +233,7 @@ def test_the_manuals_tiles_fit_a_phone(home, new_page):
     home.command("config/entity_registry/update", **entity)
     home.api(f"config/config_entries/entry/{entry_id}/reload", {})
     count(home, "sensor.pump", 2)
-    recipes = re.findall("type: tile[^`]+", (ROOT / "docs/card.md").read_text())
+    recipes = re.findall("type: tile[^`]+", (ROOT / "docs/reference.md").read_text())
     page = new_page(viewport=PHONE)
     page.goto(add_dashboard(home, [parse_yaml(recipe) for recipe in recipes]))
     lines = page.locator("state-display")

@@ -67,7 +67,7 @@ def test_pages_recover_without_a_reload(home, new_page):
     before.goto(path)
     expect(before.locator("header .score")).to_have_text("1 / 5")
     # Only the second page has the manual's resource, which fetches the card late.
-    (loader,) = re.findall("data:text/.+", (ROOT / "docs/card.md").read_text())
+    (loader,) = re.findall("data:text/.+", (ROOT / "docs/reference.md").read_text())
     home.command("lovelace/resources/create", res_type="module", url=loader)
 
     with restarting(home):

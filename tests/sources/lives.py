@@ -67,7 +67,7 @@ class Model:
         self.now, self.counted = 0, []
         self.run = self.last = None
         self.sees = self.has_heard = self.is_high = False
-        # These follow what docs/sources.md says is a dropout of the device's own.
+        # These follow what docs/reference.md says is a dropout of the device's own.
         self.is_out, self.is_waking, self.was_unknown = True, False, False
 
     def tick(self):

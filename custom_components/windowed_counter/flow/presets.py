@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from typing import Any, Final
 
 # These are set high enough for phones, TVs and bulbs to give few needless notices.
-# docs/devices.md has the figures.
 FLAKY_LIMIT: Final = 12
 FLAKY_CLEAR_AT: Final = 3
 FLAKY_WINDOW: Final = {"hours": 24}
