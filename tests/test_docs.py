@@ -45,8 +45,11 @@ def test_the_reference_has_every_name():
     names = {name for form in forms for name in form.get("data", {})}
     for kind in ("services", "triggers", "conditions"):
         names |= WORDS[kind].keys()
-        names |= {name for one in WORDS[kind].values() for name in one.get("fields", {})}
+        names |= {
+            name for one in WORDS[kind].values() for name in one.get("fields", {})
+        }
     names |= {*get_args(EventType.__value__)}
     names |= WORDS["entity"]["sensor"]["status"]["state_attributes"].keys()
     listed = re.findall(r"`([\w.]+)`", (ROOT / "docs/reference.md").read_text())
-    assert not names - {*listed}
+    # Going back is a form's own switch, and no option.
+    assert names - {*listed} == {"go_back"}
