@@ -8,6 +8,6 @@ from .fleet import FLEET
 
 async def async_setup_entry(hass: HomeAssistant, entry: ConfigEntry) -> bool:
     """Add the devices."""
-    platforms = {gadget.platform for gadget in FLEET}
+    platforms = {"notify", *(gadget.platform for gadget in FLEET)}
     await hass.config_entries.async_forward_entry_setups(entry, platforms)
     return True
