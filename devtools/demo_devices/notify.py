@@ -3,7 +3,8 @@
 from typing import Any, override
 
 from homeassistant.components import persistent_notification
-from homeassistant.components.notify import NotifyEntity, NotifyEntityFeature
+from homeassistant.components.notify import NotifyEntity
+from homeassistant.components.notify.const import NotifyEntityFeature
 from homeassistant.helpers.entity_platform import AddEntitiesCallback
 
 
