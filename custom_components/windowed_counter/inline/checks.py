@@ -101,7 +101,7 @@ class _List:
         its conditions agree, and ends with the result that the first to differ forces.
         That is the result which it would have had if this one had differed.
         """
-        own = self._checks_of(self._index)[self._lengths.get(self._index, 1) - 1 :]
+        own = self._checks_from(self._index, self._lengths.get(self._index, 1) - 1)
         if not own or (result := _result_of(own[0])) is None:
             return False
         was_checked_again = any(map(_is_finished, own[1:]))
@@ -109,7 +109,7 @@ class _List:
             # What the later conditions said may belong to another turn of a loop.
             return False
         index = self._index + 1
-        while later := self._checks_of(index)[self._lengths.get(index, 0) :]:
+        while later := self._checks_from(index, self._lengths.get(index, 0)):
             if _result_of(later[0]) is (not result):
                 return True
             if result and is_outermost and "error" in later[0].as_dict():
@@ -119,6 +119,11 @@ class _List:
 
     def _checks_of(self, index: int) -> list[trace.TraceElement]:
         return self._elements.get(f"{self.path}/{index}", [])
+
+    def _checks_from(self, index: int, start: int) -> list[trace.TraceElement]:
+        # Home Assistant 2026.8 keeps the checks in a deque, which cannot be sliced.
+        checks = self._checks_of(index)
+        return [checks[number] for number in range(start, len(checks))]
 
 
 def _is_finished(element: trace.TraceElement) -> bool:
