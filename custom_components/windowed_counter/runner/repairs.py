@@ -33,11 +33,6 @@ class Repairs:
         self._told: dict[tuple[str, str], dict[str, str]] = {}
 
     @property
-    def has_open(self) -> bool:
-        """Return whether there is a repair that would go away by itself."""
-        return bool(self._open)
-
-    @property
     def problem(self) -> str | None:
         """Return the kind of the oldest open repair, if there is one."""
         for problem, _ in self._open:
