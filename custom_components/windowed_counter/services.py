@@ -105,7 +105,7 @@ def _set_window(runtime: Runtime, call: ServiceCall) -> _Step:
 
 def _set_count(runtime: Runtime, call: ServiceCall) -> _Step:
     counter, key = runtime.counter, _cycle_key(runtime, call)
-    if counter.window.expires or counter.settings.is_distinct:
+    if not counter.is_settable:
         raise CounterError("count_cannot_be_set")
     if counter.settings.is_separate and not key:
         raise InvalidValue("key", "key_is_needed")

@@ -143,6 +143,11 @@ class Counter:
         return self.settings.is_separate and self.rule.watches
 
     @property
+    def is_settable(self) -> bool:
+        """Return whether a count is a plain number, which needs no marks to be kept."""
+        return not (self.window.expires or self.settings.is_distinct)
+
+    @property
     def in_force(self) -> InForce:
         """Return the rule, the window and the grouping as they are now."""
         return InForce(self.rule, self.window, self.settings.grouping)
@@ -607,7 +612,7 @@ class Counter:
         if is_first := counts.phase == "idle":
             window.begin(now)
             counts.begin(now)
-        while not (window.expires or settings.is_distinct) and counts.marks:
+        while self.is_settable and counts.marks:
             # Only the latest mark is needed, to tell when the last count was made.
             counts.unmark_oldest()
         counts.add(now, key, candidate)

@@ -124,7 +124,7 @@ class Picture:
         """Return the picture. Its size does not depend on how much has been counted."""
         counter = self._counter
         settings = counter.settings
-        is_settable = not (counter.window.expires or counter.settings.is_distinct)
+        is_settable = counter.is_settable
         cycles, leader, next_change = self._cycles()
         picture = _describe_counter(self._runtime, self._user, self.now) | {
             "rule": settings.rule,
