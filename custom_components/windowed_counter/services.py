@@ -119,7 +119,7 @@ def _query(runtime: Runtime, call: ServiceCall) -> _Step:
 
 def _cycle_key(runtime: Runtime, call: ServiceCall) -> str | None:
     key = parse_key(call.data.get("key"))
-    is_separate = runtime.counter.settings.grouping == "separate"
+    is_separate = runtime.counter.settings.is_separate
     # Passing over the key would clear every key's counts, where one was meant.
     if key and not is_separate:
         raise InvalidValue("key", "key_needs_separate")

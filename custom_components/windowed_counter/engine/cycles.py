@@ -32,7 +32,7 @@ class Cycle:
     @property
     def count(self) -> int:
         """Return the live count."""
-        return len(self.counts.marks) + self.counts.unmarked
+        return self.counts.size
 
     def copy(self) -> Cycle:
         """Return a cycle that can change without changing this one."""

@@ -67,7 +67,7 @@ def check_statistics(before: Mapping[str, Any], after: Settings) -> None:
     if is_calendar != (before.get("window_mode") in CALENDAR_MODES):
         raise InvalidValue("window_mode", "calendar_is_fixed")
     was_separate = before.get("grouping") == "separate"
-    if is_calendar and was_separate != (after.grouping == "separate"):
+    if is_calendar and was_separate != after.is_separate:
         raise InvalidValue("grouping", "separate_is_fixed")
 
 
@@ -150,7 +150,7 @@ def check_states(
 def doubt_reach(options: Options) -> None:
     """Doubt a limit that the sources cannot reach, although the Count action might."""
     settings, rule = options.settings, rule_of(options.settings)
-    sources = 1 if settings.grouping == "separate" else _most_keys(options)
+    sources = 1 if settings.is_separate else _most_keys(options)
     # `at_most` triggers below its limit too, so it need never reach it.
     if "count_limit" not in rule.options or rule.turns_away:
         return

@@ -74,7 +74,7 @@ def build_status(
         "previous_count": counter.previous_count,
         "problem": problem,
     }
-    if settings.grouping == "separate":
+    if settings.is_separate:
         is_of_one_key = counter.cycles and cycle.count == attributes["count"]
         attributes["key"] = (cycle.key or None) if is_of_one_key else None
     if counter.rule.takes_past:

@@ -302,7 +302,7 @@ class Runtime(Runner):
         """Fire a query event, and return a copy of its envelope."""
         self.counter.take(self._begin(cause), Query(key))
         envelope = self.outbox.waiting[-1][0]
-        if key is None and self.counter.settings.grouping == "separate":
+        if key is None and self.counter.settings.is_separate:
             envelope["keys"] = list_keys(self.counter)
         if self.devices:
             envelope |= self.devices.answer(key)
