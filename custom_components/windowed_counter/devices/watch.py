@@ -47,8 +47,7 @@ from ..runner.clock import Timer, wall_time
 from ..runtime.loop_guard import FeedbackLoop
 from ..settings.errors import CounterError, InvalidValue
 from ..settings.options import DeviceSource
-from ..sources.health import KINDS
-from ..sources.names import list_names, name_of
+from ..sources.names import name_of_target
 from .answers import describe_key, list_keys
 from .listeners import Listeners
 from .roster import terms_of
@@ -248,9 +247,7 @@ class DeviceWatch:
         if not target or self._profiles:
             repairs.clear("source_empty")
             return
-        named = [(kind, each) for kind in KINDS for each in target.get(kind, ())]
-        names = [name_of(self._hass, kind, each) or each for kind, each in named]
-        repairs.report("source_empty", sources=list_names(names))
+        repairs.report("source_empty", sources=name_of_target(self._hass, target))
 
     # From the fleet to the counter.
 

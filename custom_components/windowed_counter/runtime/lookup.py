@@ -25,8 +25,7 @@ from ..runner.repairs import as_code
 from ..runner.users import User, link_users
 from ..settings.errors import CounterError
 from ..settings.fingerprint import fingerprint
-from ..sources.health import KINDS
-from ..sources.names import list_names, name_of
+from ..sources.names import name_of_target
 from ..sources.target import combine
 from .runtime import Runtime
 
@@ -118,11 +117,6 @@ def async_report_if_empty(
         if found := entry_ids_in(hass, target):
             ir.async_delete_issue(hass, DOMAIN, issue_id)
         elif hass.state is CoreState.running:
-            names = [
-                name_of(hass, kind, each) or each
-                for kind in KINDS
-                for each in cv.ensure_list(target.get(kind))
-            ]
             ir.async_create_issue(
                 hass,
                 DOMAIN,
@@ -131,7 +125,7 @@ def async_report_if_empty(
                 severity=ir.IssueSeverity.ERROR,
                 translation_key="no_counter",
                 translation_placeholders={
-                    "target": as_code(list_names(names)),
+                    "target": as_code(name_of_target(hass, target)),
                     "automations": link_users(hass, users),
                 },
             )

@@ -21,10 +21,9 @@ from homeassistant.helpers.template import Template
 from homeassistant.helpers.typing import ConfigType
 
 from ..settings.errors import Problems
-from .names import list_names, name_of
+from .names import KINDS, list_names, name_of
 from .target import Batch, Change, Target, combine
 
-KINDS: Final = ("entity_id", "device_id", "area_id", "floor_id", "label_id")
 _PROBLEMS: Final = (
     "source_missing",
     "source_disabled",

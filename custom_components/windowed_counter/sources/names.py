@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import Any
+from typing import Any, Final
 
 from homeassistant.core import HomeAssistant, valid_entity_id
 from homeassistant.helpers import (
@@ -17,6 +17,8 @@ from homeassistant.loader import IntegrationNotLoaded, async_get_loaded_integrat
 
 from ..fleet.model import SEVERAL, hub_of
 from ..settings.wording import translate
+
+KINDS: Final = ("entity_id", "device_id", "area_id", "floor_id", "label_id")
 
 
 def name_of(hass: HomeAssistant, kind: str, identifier: str) -> str | None:
@@ -63,6 +65,16 @@ def name_of_source(hass: HomeAssistant, options: Mapping[str, Any], key: str) ->
                 return name
             return translate(hass, "common.trigger_number", number=index + 1)
     return name_of_key(hass, key)
+
+
+def name_of_target(hass: HomeAssistant, target: Mapping[str, Any]) -> str:
+    """Return the names of the first few parts of a target."""
+    names = [
+        name_of(hass, kind, each) or each
+        for kind in KINDS
+        for each in cv.ensure_list(target.get(kind))
+    ]
+    return list_names(names)
 
 
 def list_names(names: list[str], most: int = 5) -> str:
