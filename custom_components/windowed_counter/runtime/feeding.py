@@ -77,11 +77,10 @@ class _Filler:
         coverage = self._runtime.counter.coverage
         try:
             while coverage.gap_ends is not None or coverage.learns_until:
-                await (
-                    self._async_learn
-                    if coverage.gap_ends is None
-                    else self._async_close
-                )()
+                if coverage.gap_ends is None:
+                    await self._async_learn()
+                else:
+                    await self._async_close()
         finally:
             self._is_busy = False
 
